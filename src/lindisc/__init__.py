@@ -1,0 +1,35 @@
+"""Linear discriminant functions.
+
+Names are imported on first use, so the command line never pays for scikit-learn or Numba
+unless it needs them.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "InputError": "errors",
+    "LindiscWarning": "errors",
+    "TooLargeError": "errors",
+    "Hyperplane": "geometry.hyperplane",
+    "ScatterStats": "criteria.scatter",
+    "FisherDiscriminant": "estimators.fisher",
+    "LeastSquaresDiscriminant": "estimators.least_squares",
+    "load_model": "estimators.saving",
+    "save_model": "estimators.saving",
+}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lindisc' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"lindisc.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

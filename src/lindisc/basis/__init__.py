@@ -1,0 +1,1 @@
+"""Maps that make a non-linear discriminant linear."""

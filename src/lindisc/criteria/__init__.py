@@ -1,0 +1,1 @@
+"""The criteria that define a discriminant, and the rules that optimise them."""

@@ -1,0 +1,162 @@
+"""Class labels of any type, as sorted classes and a code for each row.
+
+Sorting a million labels takes longer than a whole fit, so each type has a way around it.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from lindisc.data.matrix import is_foreign_array
+from lindisc.errors import InputError
+from lindisc.linalg.rows import Array, spread_positions, to_host
+
+_FEW = 2048
+
+
+def encode_labels(y: Any, name: str = "y") -> tuple[Array, Array]:
+    """Return the sorted distinct labels, and each row's position among them."""
+    if y is None:
+        raise InputError("Fitting requires y to be passed, but the target y is None.")
+    if hasattr(y, "dtype") and hasattr(y, "to_numpy") and not _is_plain_series(y):
+        distinct, codes = _factorize_series(y, name)
+        classes, order = encode_labels(distinct, name)
+        return classes, order.take(codes)
+    labels = as_vector(y, name)
+    if labels.dtype.kind == "O":
+        return _encode_objects(labels, name)
+    _require_discrete(labels, name)
+    if len(labels) <= _FEW:
+        classes = np.unique(labels)
+        return classes, np.searchsorted(classes, labels)
+    if labels.dtype.kind in "fiub" and (counted := _encode_by_counting(labels)):
+        return counted
+    return _encode_by_lookup(labels)
+
+
+def as_vector(values: Any, name: str) -> Array:
+    """One value per row, as a NumPy array."""
+    vector = to_host(values) if is_foreign_array(values) else np.asarray(values)
+    if vector.dtype.kind == "U" and isinstance(values, list | tuple):
+        # NumPy would turn a NaN or a number among words into a word.
+        mixed = not all(issubclass(kind, str) for kind in set(map(type, values)))
+        vector = np.asarray(values, dtype=object) if mixed else vector
+    if vector.ndim == 2 and vector.shape[1] == 1:
+        vector = vector[:, 0]
+    if vector.ndim != 1:
+        raise InputError(f"{name} should be a 1d array with one value per row, not {vector.shape}.")
+    return vector
+
+
+def unite_classes(first: Array, second: Array) -> tuple[Array, Array, Array]:
+    """The sorted union of two sets of classes, and the positions of each set in it."""
+    kinds = {first.dtype.kind, second.dtype.kind}
+    alike = len(kinds) == 1 or kinds <= set("fiub")
+    classes, codes = encode_labels(np.concatenate([first, second], dtype=None if alike else object))
+    return classes, codes[: len(first)], codes[len(first) :]
+
+
+def _is_plain_series(series: Any) -> bool:
+    if isinstance(series.dtype, np.dtype):
+        return series.dtype.kind != "O"
+    return hasattr(series.dtype, "is_numeric") and series.dtype.is_numeric()
+
+
+def _factorize_series(series: Any, name: str) -> tuple[Array, Array]:
+    if hasattr(series, "factorize"):
+        codes, distinct = series.factorize()
+        _require_present(codes < 0, name)
+        return distinct.to_numpy(), codes
+    import polars as pl
+
+    if series.has_nulls():
+        _require_present(series.is_null().to_numpy(), name)
+    distinct = series.unique()
+    if series.dtype == pl.String:
+        return distinct.to_numpy(), series.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    codes = series.replace_strict(distinct, pl.int_range(len(distinct), eager=True))
+    return distinct.to_numpy(), codes.to_numpy()
+
+
+def _require_present(missing: Array, name: str) -> None:
+    if missing.any():
+        raise InputError(f"{name} is missing (NaN, infinity or None) at row {missing.argmax()}.")
+
+
+def _require_discrete(labels: Array, name: str) -> None:
+    if labels.dtype.kind == "c":
+        raise InputError(f"Complex data not supported: {name} must hold class labels.")
+    if labels.dtype.kind in "fmM":
+        _require_present(~np.isfinite(labels), name)
+    if labels.dtype.kind == "f" and (fractional := labels != np.rint(labels)).any():
+        row = fractional.argmax()
+        raise InputError(
+            f"Unknown label type: continuous. {name} must hold class labels, but row {row} is "
+            f"{labels[row]}. If such numbers do name classes, pass them as text."
+        )
+
+
+def _encode_by_counting(labels: Array) -> tuple[Array, Array] | None:
+    """Whole numbers in a short range index a table."""
+    low, high = int(labels.min()), int(labels.max())
+    if high - low > len(labels) or max(-low, high) >= 2**62:
+        return None
+    offsets = labels.astype(np.intp, copy=False)
+    offsets = offsets - low if low else offsets
+    # A sample that shows every value in the range saves counting them all.
+    present = (
+        np.bincount(offsets[spread_positions(len(labels), _FEW)], minlength=high - low + 1) > 0
+    )
+    if not present.all():
+        present[offsets] = True
+    classes = (np.flatnonzero(present) + low).astype(labels.dtype)
+    return classes, offsets if present.all() else (np.cumsum(present) - 1).take(offsets)
+
+
+def _encode_by_lookup(labels: Array) -> tuple[Array, Array]:
+    """Take the classes from a sample, look each label up, and add the ones that were missed."""
+    classes = np.unique(labels[spread_positions(len(labels), _FEW)])
+    keys, class_keys = _fingerprints(labels), _fingerprints(classes)
+    order = np.argsort(class_keys)
+    codes = order.take(np.searchsorted(class_keys[order], keys), mode="clip")
+    missed = np.flatnonzero(classes.take(codes) != labels)
+    if missed.size:
+        rest, rest_codes = np.unique(labels[missed], return_inverse=True)
+        classes, old, new = unite_classes(classes, rest)
+        codes = old.take(codes)
+        codes[missed] = new.take(rest_codes)
+    return classes, codes
+
+
+def _fingerprints(labels: Array) -> Array:
+    """Numbers that are quicker to search than text. The caller catches collisions."""
+    if labels.dtype.kind != "U":
+        return labels
+    letters = np.ascontiguousarray(labels).view(np.uint32).reshape(len(labels), -1)
+    return np.einsum(
+        "ij,j->i", letters, np.cumprod(np.full(letters.shape[1], 65599), dtype=np.uint32)
+    )
+
+
+def _encode_objects(labels: Array, name: str) -> tuple[Array, Array]:
+    items = labels.tolist()
+    try:
+        distinct = set(items)
+        if any(map(_is_missing, distinct)):
+            _require_present(np.array([_is_missing(item) for item in items]), name)
+        if all(isinstance(item, int | float | np.number | np.bool_) for item in distinct):
+            return encode_labels(np.array(items), name) if items else (labels, np.zeros(0, np.intp))
+        classes = sorted(distinct)
+    except TypeError as error:
+        kinds = " and ".join(sorted({type(item).__name__ for item in items}))
+        raise InputError(
+            f"Unknown label type: {name} holds {kinds} values, which cannot be sorted into classes."
+        ) from error
+    position = {label: code for code, label in enumerate(classes)}
+    codes = np.fromiter(map(position.__getitem__, items), np.intp, len(items))
+    return np.fromiter(classes, object, len(classes)), codes
+
+
+def _is_missing(label: Any) -> bool:
+    # NaN is unequal to itself, and pandas' NA will not say.
+    return label is None or not isinstance(same := label == label, bool | np.bool_) or not same

@@ -1,0 +1,193 @@
+"""Labelled rows: a source that can be read again, and the one that is in memory."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, TypeVar
+
+import numpy as np
+
+from lindisc.data.labels import as_vector, encode_labels
+from lindisc.data.matrix import Names, as_rows
+from lindisc.errors import InputError
+from lindisc.linalg.memory import require_memory
+from lindisc.linalg.rows import Array, Rows, dense, is_sparse, read
+
+T = TypeVar("T")
+
+
+class Source(ABC):
+    """Labelled rows that can be read any number of times, in chunks that fit in memory.
+
+    Each chunk lists its own classes, so a class may first appear in the last one.
+    """
+
+    names: Names
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns. The rows are an estimate until a file has been read once."""
+
+    @abstractmethod
+    def chunks(self) -> Iterator["Dataset"]:
+        """The rows, in order."""
+
+    def reduce(self, summarise: Callable[["Dataset"], T]) -> T:
+        """Summarise each chunk, and merge the summaries with ``+``."""
+        return reduce(operator.add, map(summarise, self.chunks()))
+
+    def map(self, function: Callable[["Dataset"], "Dataset"], width: int) -> "Source":
+        """This source with ``function`` applied to each chunk, which gives ``width`` columns."""
+        return MappedSource(self, function, width)
+
+    def collect(self) -> "Dataset":
+        """All rows at once, or a refusal when they would not fit in memory."""
+        n, d = self.shape
+        require_memory(
+            2 * 8 * n * d,
+            f"This method needs all of its {n:,} × {d:,} values at once, which",
+            "Fisher's discriminant and least squares read the rows in blocks instead.",
+        )
+        return concatenate(list(self.chunks()))
+
+
+class MappedSource(Source):
+    """Another source, changed chunk by chunk."""
+
+    def __init__(self, source: Source, function: Callable[["Dataset"], "Dataset"], width: int):
+        self.source, self.function, self.width, self.names = source, function, width, None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.source.shape[0], self.width
+
+    def chunks(self) -> Iterator["Dataset"]:
+        return map(self.function, self.source.chunks())
+
+    def reduce(self, summarise: Callable[["Dataset"], T]) -> T:
+        function = self.function
+        return self.source.reduce(lambda chunk: summarise(function(chunk)))
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset(Source):
+    """Rows in memory. ``y`` holds each row's position in ``classes``, which are sorted.
+
+    ``weights`` are frequencies, and ``margins`` is the vector b of least squares.
+    """
+
+    X: Rows
+    y: Array
+    classes: Array
+    weights: Array | None = None
+    margins: Array | None = None
+    names: Names = None
+
+    @classmethod
+    def of(cls, X: Any, y: Any, sample_weight: Any = None, margins: Any = None) -> "Dataset":
+        """Check a caller's arrays, frames or lists. X's values are not looked at yet."""
+        rows, names = as_rows(X)
+        classes, codes = encode_labels(y)
+        n = rows.shape[0]
+        check_length("y", codes, n)
+        weights = _per_row("sample_weight", sample_weight, n, zero_allowed=True)
+        return cls(rows, codes, classes, weights, _per_row("margins", margins, n), names)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.X.shape[0], self.X.shape[1]
+
+    def chunks(self) -> Iterator["Dataset"]:
+        yield self
+
+    def map(self, function: Callable[["Dataset"], "Dataset"], width: int) -> "Dataset":
+        return function(self)
+
+    def collect(self) -> "Dataset":
+        return self
+
+    def class_weights(self) -> Array:
+        """The total weight of each class."""
+        return np.bincount(self.y, self.weights, len(self.classes)).astype(np.float64)
+
+    def take(self, rows: slice | Array) -> "Dataset":
+        """The rows at a slice or at positions. The list of classes stays whole."""
+        return replace(
+            self,
+            X=read(self.X, rows, dtype=None),
+            y=self.y[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            margins=None if self.margins is None else self.margins[rows],
+        )
+
+    def compact(self) -> "Dataset":
+        """Without the rows of weight zero, and without classes that have no rows."""
+        data = self
+        if self.weights is not None and not self.weights.all():
+            data = self.take(np.flatnonzero(self.weights))
+        present = data.class_weights() > 0
+        if present.all():
+            return data
+        return replace(data, y=(np.cumsum(present) - 1)[data.y], classes=data.classes[present])
+
+    def regroup(self, sides: Array) -> "Dataset":
+        """The two-class problem in which class k is on side ``sides[k]``: 0, 1, or -1 for out."""
+        data = replace(self, y=sides.astype(np.intp)[self.y], classes=np.arange(2))
+        return data if sides.min() >= 0 else data.take(np.flatnonzero(data.y >= 0))
+
+
+def concatenate(chunks: list[Dataset]) -> Dataset:
+    """One data set that holds the rows of all the chunks."""
+    if len(chunks) == 1:
+        return chunks[0]
+    classes, _ = encode_labels(np.concatenate([chunk.classes for chunk in chunks]))
+    y = np.concatenate([np.searchsorted(classes, chunk.classes)[chunk.y] for chunk in chunks])
+    if is_sparse(chunks[0].X):
+        from scipy.sparse import vstack
+
+        X = vstack([chunk.X for chunk in chunks], format="csr")
+    else:
+        X = np.concatenate([dense(chunk.X) for chunk in chunks])
+
+    def joined(field: str) -> Array | None:
+        parts = [getattr(chunk, field) for chunk in chunks]
+        return None if parts[0] is None else np.concatenate(parts)
+
+    return Dataset(X, y, classes, joined("weights"), joined("margins"), chunks[0].names)
+
+
+def require_classes(classes: Array) -> None:
+    """Raise unless there are two classes or more to tell apart."""
+    if len(classes) == 0:
+        raise InputError("Every sample_weight is zero, so no class has any rows.")
+    if len(classes) == 1:
+        raise InputError(
+            f"The rows have only one class, {classes.tolist()[0]!r}; a discriminant needs two."
+        )
+
+
+def check_length(name: str, values: Array, n: int) -> None:
+    """Raise unless there is one value for each of X's n rows."""
+    if len(values) != n:
+        raise InputError(
+            f"Inconsistent numbers of samples: X has {n:,} rows and {name} has {len(values):,}."
+        )
+
+
+def _per_row(name: str, values: Any, n: int, zero_allowed: bool = False) -> Array | None:
+    if values is None:
+        return None
+    vector = np.full(n, values) if np.isscalar(values) else as_vector(values, name)
+    try:
+        vector = vector.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold numbers.") from error
+    check_length(name, vector, n)
+    good = (vector >= 0 if zero_allowed else vector > 0) & (vector < np.inf)
+    if not good.all():
+        row, wanted = good.argmin(), "zero or more" if zero_allowed else "positive"
+        raise InputError(f"{name} must be finite and {wanted}, but row {row} is {vector[row]}.")
+    return vector

@@ -1,0 +1,1 @@
+"""scikit-learn classes. No other package here imports scikit-learn."""

@@ -1,0 +1,1 @@
+"""Hyperplanes, separability, margins and solution regions."""

@@ -1,0 +1,1 @@
+"""Files: tables, models and statistics."""

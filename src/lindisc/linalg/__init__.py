@@ -1,0 +1,1 @@
+"""Rows in blocks, threads, and the factorisations that the methods share."""

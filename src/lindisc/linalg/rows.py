@@ -1,0 +1,147 @@
+"""The kinds of matrix that rows may be stored in, and reading them block by block."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lindisc.linalg.threads import map_shares
+
+Array: TypeAlias = NDArray[Any]
+
+Rows: TypeAlias = Any
+"""An n × d matrix in its stored dtype: a NumPy array, a CSR matrix, ``LazyRows`` or an array on
+a device. All have ``shape``, and ``read`` takes rows from any of them."""
+
+_BLOCK_CELLS = 2**16
+
+
+class LazyRows(ABC):
+    """A dense matrix that exists only one block at a time."""
+
+    shape: tuple[int, int]
+    dtype: np.dtype[Any] = np.dtype(np.float64)
+    ndim = 2
+
+    @abstractmethod
+    def __getitem__(self, rows: slice | Array) -> Array:
+        """The rows at a slice or an array of positions, as a NumPy array."""
+
+
+class ColumnRows(LazyRows):
+    """The columns of a data frame, left where they are."""
+
+    def __init__(self, columns: Sequence[Array]) -> None:
+        self.columns = columns
+        self.shape = (len(columns[0]), len(columns))
+        self.dtype = np.result_type(*{column.dtype for column in columns})
+
+    def __getitem__(self, rows: slice | Array) -> Array:
+        return np.array([column[rows] for column in self.columns], dtype=self.dtype).T
+
+
+class MappedRows(LazyRows):
+    """A function of rows, such as a basis, that gives ``width`` dense columns."""
+
+    def __init__(self, X: Rows, function: Callable[[Rows], Array], width: int) -> None:
+        self.X, self.function = X, function
+        self.shape = (X.shape[0], width)
+
+    def __getitem__(self, rows: slice | Array) -> Array:
+        return self.function(read(self.X, rows))
+
+
+def is_sparse(X: Rows) -> bool:
+    """Whether X is a SciPy sparse matrix, asked without importing SciPy."""
+    return hasattr(X, "tocsr")
+
+
+def on_device(X: Rows) -> bool:
+    """Whether X belongs to another array library, such as PyTorch or CuPy."""
+    return not (isinstance(X, np.ndarray | LazyRows) or is_sparse(X))
+
+
+def namespace(X: Rows) -> Any:
+    """The array API namespace in which blocks of X are computed."""
+    if not on_device(X):
+        return np
+    from array_api_compat import array_namespace
+
+    return array_namespace(X)
+
+
+def beside(X: Rows, values: Array) -> Any:
+    """A NumPy array, moved to where X is."""
+    return namespace(X).asarray(values, device=X.device) if on_device(X) else values
+
+
+def to_host(values: Any) -> Array:
+    """A dense array of any library as a NumPy array."""
+    return values if isinstance(values, np.ndarray) else np.from_dlpack(values, device="cpu")
+
+
+def read(X: Rows, rows: slice | Array = slice(None), dtype: str | None = "float64") -> Any:
+    """Some rows of X in ``dtype``, still sparse or on their device. It may be a view of X."""
+    if on_device(X):
+        xp = namespace(X)
+        block = X[rows, :] if isinstance(rows, slice) else xp.take(X, beside(X, rows), axis=0)
+        return block if dtype is None else xp.astype(block, getattr(xp, dtype), copy=False)
+    whole = is_sparse(X) and isinstance(rows, slice) and len(range(X.shape[0])[rows]) == X.shape[0]
+    block = X if whole else X[rows]
+    return block if dtype is None else block.astype(dtype, copy=False)
+
+
+def dense(X: Rows, rows: slice | Array = slice(None)) -> Array:
+    """Some rows of X as a float64 NumPy array. It may be a view of X."""
+    block = read(X, rows)
+    return block.toarray() if is_sparse(block) else to_host(block)
+
+
+def block_rows(X: Rows, width: int = 0) -> int:
+    """Rows to a block, when each row also makes ``width`` numbers: what stays in the cache."""
+    n, d = X.shape
+    if on_device(X):
+        return max(256, 2**9 * _BLOCK_CELLS // (d + width))
+    if is_sparse(X):
+        return max(256, 2**4 * _BLOCK_CELLS // (X.nnz // max(n, 1) + 1 + width))
+    if isinstance(X, np.ndarray) and X.flags.c_contiguous:
+        return max(128 if width < 2**13 else 8, _BLOCK_CELLS // (d + width))
+    return max(512 if d + width < 2**13 else 32, 2 * _BLOCK_CELLS // (d + width))
+
+
+def map_blocks(function: Callable[[Any, slice], Any], X: Rows, width: int = 0) -> Any:
+    """Stack ``function(block, rows)`` over the float64 blocks of X, computed on all cores."""
+    n, step = X.shape[0], block_rows(X, width)
+    if n <= step:
+        return function(read(X, slice(0, n)), slice(0, n))
+    if on_device(X):
+        parts = map_shares(lambda run: [function(read(X, at), at) for at in run], n, step, most=1)
+        return namespace(parts[0][0]).concat(parts[0], axis=0)
+    first = function(read(X, slice(0, 1)), slice(0, 1))
+    out = np.empty((n, *first.shape[1:]), dtype=first.dtype)
+
+    def fill(run: Iterator[slice]) -> None:
+        for rows in run:
+            out[rows] = function(read(X, rows), rows)
+
+    map_shares(fill, n, step)
+    return out
+
+
+def sum_blocks(function: Callable[[Any, slice], Any], X: Rows, width: int = 0) -> Any:
+    """Add up ``function(block, rows)`` over the float64 blocks of X, computed on all cores."""
+
+    def add(run: Iterator[slice]) -> Any:
+        return sum(function(read(X, rows), rows) for rows in run)
+
+    return sum(map_shares(add, X.shape[0], block_rows(X, width)))
+
+
+def spread_positions(n: int, most: int) -> Array:
+    """At most ``most`` rising positions that cover 0..n without falling in step with a period."""
+    if n <= most:
+        return np.arange(n)
+    steps = np.arange(most)
+    return ((steps + steps * 0.6180339887 % 1) * (n / most)).astype(np.intp)

@@ -1,0 +1,106 @@
+"""Centred and scaled rows, (X − centre)/scale, without a copy of dense X or a dense sparse X."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lindisc.linalg.rows import (
+    Array,
+    Rows,
+    dense,
+    is_sparse,
+    map_blocks,
+    spread_positions,
+    sum_blocks,
+)
+
+
+def shift_sparse(X: Any) -> tuple[Any, Array]:
+    """Return X − shift, still sparse, and the shift: a typical value in each mostly full column.
+
+    A column that is at least half zeros has mean² ≤ variance, so centring it after a product
+    loses nothing. The others, such as timestamps, would lose everything, and are dense anyway.
+    """
+    from scipy.sparse import csr_array
+
+    n, d = X.shape
+    X, shift = X.astype(np.float64, copy=False), np.zeros(d)
+    full = np.flatnonzero(np.bincount(X.indices, minlength=d) > n / 2)
+    if full.size == 0:
+        return X, shift
+    shift[full] = _typical(X[spread_positions(n, 65)][:, full].toarray())
+    places = (np.tile(full, n), np.arange(n + 1) * full.size)
+    return X - csr_array((np.tile(shift[full], n), *places), shape=(n, d)), shift
+
+
+def _typical(sample: Array) -> Array:
+    """A median that is one of the values, so that a constant column shifts to exactly zero."""
+    return np.sort(sample, axis=0)[len(sample) // 2]
+
+
+@dataclass(frozen=True, eq=False)
+class Standardized:
+    """The matrix Z = (X − centre) · factor, column by column.
+
+    ``factor`` is 1/(standard deviation), or 1 without scaling; it is 0 for a constant column.
+    The centre is kept in two parts: ``shift`` is taken off the values, and the small ``rest``
+    off the products. Sparse ``X`` has had its shift taken off already.
+    """
+
+    X: Rows
+    shift: Array
+    rest: Array
+    factor: Array
+    variance: Array
+
+    @classmethod
+    def of(cls, X: Rows, weights: Array | None = None, scale: bool = True) -> "Standardized":
+        """Measure X's columns. NaN or infinity in X shows as a ``variance`` that is not finite."""
+        n, d = X.shape
+        w = np.full(n, 1 / n) if weights is None else weights / weights.sum()
+        with np.errstate(all="ignore"):
+            if is_sparse(X):
+                X, shift = shift_sparse(X)
+                rest, squares = w @ X, w @ type(X)((X.data**2, X.indices, X.indptr), shape=X.shape)
+            else:
+                kept = np.arange(n) if weights is None else np.flatnonzero(weights)
+                shift = _typical(dense(X, kept[spread_positions(len(kept), 9)]))
+
+                def moments(block: Any, rows: slice) -> Array:
+                    Z = dense(block) - shift
+                    return np.array([w[rows] @ Z, w[rows] @ np.square(Z, out=Z)])
+
+                rest, squares = sum_blocks(moments, X)
+            variance = np.maximum(squares - rest**2, 0)
+            factor = np.where(variance > 0, variance**-0.5 if scale else np.ones(d), 0)
+        return cls(X, shift, rest, factor, variance)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.X.shape[0], self.X.shape[1]
+
+    @property
+    def centre(self) -> Array:
+        """The (weighted) mean row."""
+        return self.shift + self.rest
+
+    def __getitem__(self, rows: slice | Array) -> Array:
+        """Some rows of Z, as a new dense array."""
+        Z = self._shifted(dense(self.X, rows)) - self.rest
+        Z *= self.factor
+        return Z
+
+    def __matmul__(self, W: Array) -> Array:
+        """Z W, for a vector or a matrix W."""
+        W = (W.T * self.factor).T
+        width = W.size // len(W)
+        return map_blocks(lambda block, _: self._shifted(block) @ W, self.X, width) - self.rest @ W
+
+    def transposed_times(self, V: Array) -> Array:
+        """Zᵀ V, for a vector or a matrix V."""
+        product = sum_blocks(lambda block, rows: V[rows].T @ self._shifted(block), self.X)
+        return ((product - np.multiply.outer(V.sum(axis=0), self.rest)) * self.factor).T
+
+    def _shifted(self, block: Any) -> Any:
+        return block if is_sparse(self.X) else dense(block) - self.shift
