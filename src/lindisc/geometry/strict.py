@@ -1,0 +1,85 @@
+"""Does one plane, or one linear machine, classify every row correctly? Either answer has a proof."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from lindisc.data.source import Dataset
+from lindisc.geometry import working_set
+from lindisc.geometry.descent import CLEAR, descend
+from lindisc.geometry.exact import separates
+from lindisc.geometry.inequalities import Inequalities, checked
+from lindisc.geometry.witness import Witness, certify
+from lindisc.geometry.working_set import Directions, Effort
+from lindisc.linalg.rows import Array
+
+_ATTEMPTS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class StrictSeparation:
+    """A verified plane or machine, or a verified witness, or neither.
+
+    ``weights`` has a row (w0, w) for each function, in the units of the input.
+    """
+
+    weights: Array | None = None
+    witness: Witness | None = None
+
+    @property
+    def separable(self) -> bool | None:
+        """True, False, or None for undecided."""
+        return True if self.weights is not None else False if self.witness else None
+
+
+def strict_separation(data: Dataset, effort: float = math.inf) -> StrictSeparation:
+    """Decide for compact data of two classes or more, in about ``effort`` multiply-adds at most."""
+    data, budget = checked(data), Effort(effort)
+    # Two classes that overlap settle it, and a pair is a far smaller problem than the machine.
+    for first, second in combinations(range(len(data.classes)), 2):
+        if len(data.classes) == 2 or not budget.spend(2e6 + data.shape[0]):
+            break
+        pair, rows = pair_of(data, first, second)
+        if witness := decide(Inequalities.of(pair), budget).witness:
+            rivals = np.array([first, second])[witness.rivals]
+            return StrictSeparation(witness=replace(witness, rows=rows[witness.rows], rivals=rivals))
+    return decide(Inequalities.of(data), budget)
+
+
+def pair_of(data: Dataset, first: int, second: int) -> tuple[Dataset, Array]:
+    """The rows of two classes, and their positions in the data."""
+    rows = np.flatnonzero((data.y == first) | (data.y == second))
+    pair = data.take(rows)
+    y = (pair.y == second).astype(np.intp)
+    return replace(pair, y=y, classes=data.classes[[first, second]]), rows
+
+
+@np.errstate(all="ignore")  # whatever overflows fails its check
+def decide(Z: Inequalities, effort: Effort) -> StrictSeparation:
+    """Search, and verify what the search finds.
+
+    When neither proof holds, some rows of different classes are within rounding error of each
+    other. Then we look at them more closely, and failing that look for a witness elsewhere.
+    """
+    a, scores = descend(Z, effort)
+    if scores.min() >= CLEAR and separates(Z.data, Z.in_input_units(a)):
+        return StrictSeparation(Z.in_input_units(a))
+    system, ignored = Directions(Z), np.empty(0, np.intp)
+    for attempt in range(_ATTEMPTS):
+        outcome = working_set.solve(system, scores, effort, enough=CLEAR)
+        if outcome.solved is None or not outcome.weights.any():
+            break
+        functions = system.Z.in_input_units(outcome.a)
+        if outcome.solved and separates(Z.data, functions):
+            return StrictSeparation(functions)
+        if witness := certify(Z.data, outcome):
+            return StrictSeparation(witness=witness)
+        close = outcome.duels[outcome.weights > 1e-6 * outcome.weights.max()]
+        if attempt < 2 and close.size:
+            system = Directions(system.Z.zoom(close // (Z.n_classes - 1)))
+        else:
+            ignored = np.union1d(ignored, close)
+            system, scores[ignored] = Directions(Z, ignored), np.inf
+    return StrictSeparation()

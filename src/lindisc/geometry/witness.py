@@ -1,0 +1,120 @@
+"""The proof that no plane separates: a point in the convex hulls of both classes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lindisc.data.source import Dataset
+from lindisc.errors import InputError
+from lindisc.geometry.augmented import duel_parties, duel_rows, duel_signs, with_ones
+from lindisc.geometry.exact import stored_rows
+from lindisc.geometry.inequalities import EPS
+from lindisc.geometry.working_set import Outcome
+from lindisc.linalg.rows import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Witness:
+    """A few rows of each class whose weighted means coincide.
+
+    A plane that had each class on its own side would have that point on both sides.
+
+    In every column the two means differ by at most 1e-15 of the largest magnitude among these
+    rows, which is the rounding of the values themselves, and by at most about 1e-14 of the range
+    of these rows.
+
+    Attributes
+    ----------
+    rows : array of int
+        Positions in X, from 0.
+    weights : array of float
+        Positive, and summing to 1 in each of the two classes.
+    rivals : array of int
+        The class that each row is set against, as a position in the sorted classes. Against a
+        linear machine more than two classes may take part: then each class's own rows have the
+        same total weight and weighted sum as the rows that are set against it.
+    """
+
+    rows: Array
+    weights: Array
+    rivals: Array
+
+
+class NotSeparableError(InputError):
+    """A method that needs separable classes was given others.
+
+    Attributes
+    ----------
+    witness : Witness or None
+        The proof. It is None if the classes are too close for floating point to decide.
+    """
+
+    def __init__(self, message: str, witness: Witness | None = None) -> None:
+        super().__init__(message)
+        self.witness = witness
+
+
+def holds(data: Dataset, witness: Witness) -> bool:
+    """Whether Σ λ z = 0 on the data's own values, to the tolerance that ``Witness`` states."""
+    weights, rows = witness.weights, witness.rows
+    if not ((weights >= 0).all() and abs(weights.sum() - 2) < 1e-12):
+        return False
+    if rows.min() < 0 or rows.max() >= data.shape[0] or (witness.rivals == data.y[rows]).any():
+        return False
+    A, signs = _in_tolerances(data, witness)
+    return bool((np.abs((signs.T * weights) @ A) <= 1).all())
+
+
+def certify(data: Dataset, outcome: Outcome) -> Witness | None:
+    """The witness that a search's weights point to, if it can be made to hold."""
+    order = np.argsort(outcome.duels)
+    rows, rivals = duel_parties(outcome.duels[order], data.y, len(data.classes))
+    weights, lengths = outcome.weights[order], outcome.lengths[order]
+    if not (weights.any() and np.isfinite(weights).all()):
+        return None
+    # Tiny weights are mostly rounding errors of zero, but a slight overlap needs its own.
+    for negligible in (1e-10, 1e-15):
+        kept = weights > negligible * weights.max()
+        witness = _normalized(rows, kept * weights / weights.max() / lengths, rivals)
+        for _ in range(3):
+            if holds(data, witness):
+                return witness
+            witness = _refined(data, witness)
+    return None
+
+
+def _normalized(rows: Array, weights: Array, rivals: Array) -> Witness:
+    kept = weights > 0
+    return Witness(rows[kept], 2 * weights[kept] / weights[kept].sum(), rivals[kept])
+
+
+def _refined(data: Dataset, witness: Witness) -> Witness:
+    """One step of iterative refinement, with the largest weight held still."""
+    from scipy.linalg import lstsq
+
+    A, signs = _in_tolerances(data, witness)
+    if len(A) < 2 or not np.isfinite(A).all():
+        return witness
+    Z, weights = duel_rows(A, signs), witness.weights.copy()
+    lengths = np.linalg.norm(Z, axis=1)
+    free = np.arange(len(Z)) != weights.argmax()
+    errors = ((signs.T * weights) @ A).ravel()
+    weights[free] -= lstsq(Z[free].T / lengths[free], errors, lapack_driver="gelsy")[0] / lengths[free]
+    return _normalized(witness.rows, weights, witness.rivals)
+
+
+def _in_tolerances(data: Dataset, witness: Witness) -> tuple[Array, Array]:
+    """The witness's augmented rows, centred, in units of each column's tolerance; and the signs."""
+    stored = stored_rows(data.X, witness.rows)
+    stored = stored[:, (stored != stored[0]).any(axis=0)]
+    A = stored.astype(np.float64)
+    largest = np.abs(A).max(axis=0, initial=0)
+    if stored.dtype.itemsize > 8:
+        A = (stored - stored[0]).astype(np.float64)
+    elif stored.dtype.kind in "iu" and (largest >= 2**53).any():
+        A = (stored.astype(object) - stored[0].astype(object)).astype(np.float64)
+    A = (A - witness.weights / 2 @ A) / largest
+    A /= np.minimum(2 * EPS, 1e-14 * np.ptp(A, axis=0))
+    A = with_ones(A)
+    A[:, 0] /= 4 * EPS
+    return A, duel_signs(data.y[witness.rows], witness.rivals, len(data.classes))
