@@ -120,10 +120,11 @@ def loosely(text: str) -> str | float:
     return number if math.isfinite(number) else unicodedata.normalize("NFKC", text).casefold()
 
 
-def find_texts(values: Iterable[Any], texts: Sequence[str]) -> Array:
+def find_texts(values: Iterable[Any], texts: Sequence[str], exactly: bool = True) -> Array:
     """Each value's position among the texts, or -1.
 
     Numbers and booleans have lost their spelling, so 1 finds ``01`` if there is no ``1``.
+    Unless ``exactly``, text is given the same benefit.
     """
     exact = {text: at for at, text in enumerate(texts)}
     loose: dict[str | float, int] = {}
@@ -132,7 +133,8 @@ def find_texts(values: Iterable[Any], texts: Sequence[str]) -> Array:
 
     def find(value: Any) -> int:
         text = as_text(value)
-        return exact.get(text, -1 if isinstance(value, str) else loose.get(loosely(text), -1))
+        spelled = exactly and isinstance(value, str)
+        return exact.get(text, -1 if spelled else loose.get(loosely(text), -1))
 
     return np.array([find(value) for value in values], dtype=np.intp)
 

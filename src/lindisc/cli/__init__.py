@@ -1,0 +1,5 @@
+"""The ``lindisc`` command. It builds specs and sources itself, and never imports scikit-learn."""
+
+from lindisc.cli.app import main
+
+__all__ = ["main"]

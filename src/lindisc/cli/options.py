@@ -1,0 +1,139 @@
+"""Options that several commands share, each declared once.
+
+A group of options is a dataclass. A command under ``with_options`` takes the group as one
+parameter, and Typer sees its fields.
+"""
+
+import inspect
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from lindisc.errors import InputError
+from lindisc.io.options import MISSING_WORDS, ColumnOptions, FileOptions
+
+if TYPE_CHECKING:
+    from lindisc.io.source import FileSource
+
+
+def option(metavar: str | None, text: str, *flags: str) -> Any:
+    """A Typer option whose help text says what its default is, where that matters."""
+    return typer.Option(*flags, metavar=metavar, help=text, show_default=False)
+
+
+Json = Annotated[bool, option(None, "Print the result as one JSON object.", "--json")]
+Data = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="DATA...",
+        help="CSV (gzipped or not), xlsx, Parquet, svmlight or .npy: one file, or several with "
+        "the same columns.",
+    ),
+]
+Words = list[str] | None
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take dataclasses, which may hold others, as groups of options."""
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        _call(command, values)
+
+    flat = [p.replace(kind=p.KEYWORD_ONLY) for p in _parameters(command)]
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return run
+
+
+def _parameters(function: Any) -> Iterable[inspect.Parameter]:
+    for parameter in inspect.signature(function).parameters.values():
+        group = is_dataclass(parameter.annotation)
+        yield from _parameters(parameter.annotation) if group else [parameter]
+
+
+def _call(function: Any, values: dict[str, Any]) -> Any:
+    return function(
+        **{
+            name: _call(p.annotation, values) if is_dataclass(p.annotation) else values[name]
+            for name, p in inspect.signature(function).parameters.items()
+        }
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileFormat:
+    """How the files are written."""
+
+    separator: Annotated[
+        str | None, option("CHARACTER", "Between fields; also tab or space. Found by default.")
+    ] = None
+    decimal: Annotated[str | None, option(".|,", "The decimal mark. Found by default.")] = None
+    encoding: Annotated[str, option("NAME", "Of text files, such as gbk. UTF-8 by default.")] = (
+        "utf-8"
+    )
+    header: Annotated[
+        int | None, option("LINE", "The line of the column names, 0 for none. Found by default.")
+    ] = None
+    sheet: Annotated[str | None, option("NAME", "Of a workbook. The first by default.")] = None
+    missing: Annotated[
+        Words, option("WORDS", f"What means no value, in place of {' '.join(MISSING_WORDS)}")
+    ] = None
+
+    @property
+    def options(self) -> FileOptions:
+        """The same, checked, for the reader."""
+        words = [word.strip() for entry in self.missing or () for word in entry.split(",")]
+        return FileOptions(**vars(self) | {"missing": tuple(words) or MISSING_WORDS})
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableInput:
+    """The labelled table that a command works on."""
+
+    data: Data
+    target: Annotated[
+        str | None,
+        option(
+            "COLUMN", "The classes: a name, or a position (1 is first, -1 last).", "--target", "-t"
+        ),
+    ] = None
+    features: Annotated[
+        Words, option("COLUMNS", "Use only these, such as a,b,5-8. All numeric ones by default.")
+    ] = None
+    ignore: Annotated[Words, option("COLUMNS", "Leave these out.")] = None
+    categorical: Annotated[Words, option("COLUMNS", "Use these too, dummy-coded.")] = None
+    file: FileFormat
+
+    def read(self, *, groups: str | None = None, in_memory: bool = False) -> "FileSource":
+        """Read the table, and deliver the notes about it."""
+        from lindisc.cli.terminal import deliver
+        from lindisc.io.source import read_source
+
+        columns = ColumnOptions(
+            target=self.target,
+            features=tuple(self.features or ()),
+            ignore=tuple(self.ignore or ()),
+            categorical=tuple(self.categorical or ()),
+            groups=groups,
+        )
+        source = read_source(self.data, columns, self.file.options, in_memory=in_memory)
+        deliver(source.notes)
+        return source
+
+
+def check_output(flag: str, path: Path | None, inputs: Collection[Path]) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace an input."""
+    if path is None:
+        return
+    if path.is_dir():
+        raise InputError(f"{flag}: {path} is a folder. Name a file.")
+    if not path.parent.is_dir():
+        raise InputError(f"{flag}: the folder {path.parent} does not exist.")
+    files = [file for given in inputs for file in (given.iterdir() if given.is_dir() else [given])]
+    if path.exists() and any(file.exists() and path.samefile(file) for file in files):
+        raise InputError(f"{flag}: {path} is also an input, and would be overwritten.")

@@ -1,0 +1,94 @@
+"""What was read, what was left out, and what about the labels deserves a word."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lindisc.data.coding import loosely
+from lindisc.errors import InputError, Note, listing
+
+_MOST_FRACTIONAL_CLASSES = 10
+
+
+@dataclass
+class Census:
+    """Counts of rows. Those left out lack a label, a feature or a group.
+
+    A row may lack several values, so ``missing_by_column`` can add up to more than the rows.
+    """
+
+    files: tuple[Path, ...]
+    rows_read: int = 0
+    class_counts: Counter[str] = field(default_factory=Counter)
+    missing_by_class: Counter[str] = field(default_factory=Counter)
+    missing_by_column: Counter[str] = field(default_factory=Counter)
+    columns_left_out: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def rows_used(self) -> int:
+        """The rows of the fit."""
+        return self.class_counts.total()
+
+    @property
+    def rows_left_out(self) -> int:
+        """The rows with a missing value or label."""
+        return self.rows_read - self.rows_used
+
+    @property
+    def unlabelled(self) -> int:
+        """The rows without a label."""
+        return self.rows_left_out - self.missing_by_class.total()
+
+
+def require_discrete(target: str, counts: Mapping[str, int], n_rows: int) -> None:
+    """Refuse a target that is a measurement or an identifier."""
+    numbers = [loosely(label.replace(",", ".")) for label in counts]
+    fractional = all(isinstance(x, float) for x in numbers) and any(float(x) % 1 for x in numbers)
+    if fractional and len(counts) > min(_MOST_FRACTIONAL_CLASSES, max(2, n_rows // 2)):
+        what = "is continuous"
+    elif 20 <= n_rows == len(counts):
+        what = "differs in every row"
+    else:
+        return
+    raise InputError(
+        f"The target {target!r} {what} ({listing(counts, 3)}), but it must hold class labels. "
+        "If these are classes, give the column to --categorical as well."
+    )
+
+
+def require_two_classes(target: str, census: Census) -> None:
+    """Refuse a table that leaves nothing to tell apart."""
+    if len(census.class_counts) > 1:
+        return
+    found = "No rows are left to fit."
+    if census.class_counts:
+        (only,) = census.class_counts
+        found = f"The target {target!r} has only one class, {only!r}; a discriminant needs two."
+    if census.rows_left_out:
+        columns = listing(f"{name!r} ({n:,})" for name, n in census.missing_by_column.most_common())
+        found += f" Rows were left out for missing values in {columns}; --ignore drops a column."
+    raise InputError(found)
+
+
+def label_notes(census: Census) -> Iterator[Note]:
+    """Warnings about classes that are probably mistakes, or that were lost."""
+    if lone := [label for label, n in census.class_counts.items() if n == 1]:
+        text = f"Classes with only one row: {listing(map(repr, lone))}. Is it a slip or a total?"
+        yield Note(text, "warning")
+    if lost := [label for label in census.missing_by_class if label not in census.class_counts]:
+        text = f"Classes left out, as all their rows lack a value: {listing(map(repr, lost))}."
+        yield Note(text, "warning")
+
+
+def spelling_notes(column: str, texts: Sequence[str]) -> Iterator[Note]:
+    """A warning about labels or categories that are probably one."""
+    alike: dict[str | float, list[str]] = {}
+    for text in texts:
+        alike.setdefault(loosely(text), []).append(text)
+    if sets := [" and ".join(map(repr, same)) for same in alike.values() if len(same) > 1]:
+        text = (
+            f"In column {column!r}, {listing(sets, 4)} differ only in case or spelling. "
+            "They are kept apart, as typed."
+        )
+        yield Note(text, "warning")

@@ -1,0 +1,130 @@
+"""CSV and its relatives.
+
+polars parses each run of lines, but it pads short rows and cannot say where it failed. So a run
+that it does not take cleanly goes to the csv module, which is slower and knows every line.
+"""
+
+import csv
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from lindisc.errors import InputError
+from lindisc.io.dialect import find_decimal, find_separator
+from lindisc.io.header import Record, find_layout
+from lindisc.io.options import FileOptions
+from lindisc.io.table import Block, Table
+from lindisc.io.text import line_runs
+
+
+class DelimitedTable(Table):
+    """Text with a separator between the fields."""
+
+    unit = "line"
+    slow = True
+
+    def __init__(
+        self,
+        path: Path,
+        options: FileOptions,
+        expected: Collection[str],
+        lines: list[str],
+        scale: float,
+    ) -> None:
+        super().__init__(path, options)
+        self.separator = options.separator or find_separator(lines)
+        layout = find_layout(self, list(self._records(lines, 1, strict=False)), expected)
+        layout.apply(self)
+        self.first_line = layout.first_line
+        self.decimal = find_decimal(self)
+        self.estimated_rows = round(len(lines) * scale)
+
+    def blocks(self, numeric: Collection[str], others: Collection[str]) -> Iterator[Block]:
+        line, typed = self.first_line, set(numeric)
+        for run in line_runs(self.path, self.options.encoding, line):
+            if self.separator == " " and '"' not in run:
+                run = "\n".join([" ".join(text.split()) for text in run.split("\n")])
+            data = run.encode()
+            lines = line + np.arange(_count(data, "\n"))
+            # With decimal commas polars takes points too, and would misread thousands.
+            floats = set() if self.decimal == "," and "." in run else typed
+            block = self._quickly(data, lines, floats) or self._quickly(data, lines, set())
+            yield block or self._carefully(run, line)
+            line += len(lines)
+
+    def _quickly(self, data: bytes, lines: np.ndarray, floats: set[str]) -> Block | None:
+        if b'"' in data and (self.separator == " " or b' "' in data):
+            return None
+        try:
+            frame = pl.read_csv(
+                data,
+                has_header=False,
+                separator=self.separator,
+                schema={name: pl.Float64 if name in floats else pl.String for name in self.names},
+                decimal_comma=self.decimal == "," and self.separator != ",",
+                null_values=self._null_words(floats),
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        if frame.height != len(lines):
+            return None
+        block = Block(self, frame, lines)
+        padded = frame[self.names[-1]].has_nulls()
+        if padded and (b'"' in data or _count(data, self.separator) != self._marks(len(lines))):
+            return self._without_blank_lines(block, data)
+        return block
+
+    def _null_words(self, floats: set[str]) -> list[str] | None:
+        """Only the commonest: every word slows every field, and the rest are found as text."""
+        return ["NA"] if floats and "NA" in self.options.missing else None
+
+    def _marks(self, n_rows: int) -> int:
+        return n_rows * (len(self.names) - 1)
+
+    def _without_blank_lines(self, block: Block, data: bytes) -> Block:
+        """Check the rows that polars may have padded."""
+        texts, keep = data.decode().split("\n"), np.ones(len(block.lines), bool)
+        for row in block.frame[self.names[-1]].is_null().arg_true():
+            keep[row] = self._is_row(*next(self._records([texts[row]], block.lines[row])))
+        return Block(self, block.frame.filter(keep), block.lines[keep])
+
+    def _carefully(self, run: str, first_line: int) -> Block:
+        texts = (text + "\n" for text in run[:-1].split("\n"))
+        records = [record for record in self._records(texts, first_line) if self._is_row(*record)]
+        rows = [fields or [""] for _, fields in records]
+        frame = pl.DataFrame(rows, schema=dict.fromkeys(self.names, pl.String), orient="row")
+        return Block(self, frame, np.array([line for line, _ in records], dtype=np.int64))
+
+    def _is_row(self, line: int, fields: list[str]) -> bool:
+        """False for a blank line, and an error for a ragged one."""
+        width = len(self.names)
+        if len(fields) == width or (width == 1 and not fields):
+            return True
+        if not any(map(str.strip, fields)):
+            return False
+        raise InputError(
+            f"At line {line} of {self.path}: the row has {len(fields)} "
+            f"field{'s' * (len(fields) != 1)}, but the table has {width} columns, "
+            f"{self.names[0]!r} to {self.names[-1]!r}."
+        )
+
+    def _records(self, texts: Iterable[str], first: int, strict: bool = True) -> Iterator[Record]:
+        if self.separator == " ":
+            texts = (text.replace("\t", " ").strip() for text in texts)
+        csv.field_size_limit(2**31 - 1)
+        reader = csv.reader(texts, delimiter=self.separator, skipinitialspace=True, strict=strict)
+        line = first
+        try:
+            for fields in reader:
+                yield line, fields
+                line = first + reader.line_num
+        except csv.Error as error:
+            raise InputError(
+                f"At line {line} of {self.path}: a quoted field is not closed properly ({error})."
+            ) from error
+
+
+def _count(data: bytes, mark: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(mark)))

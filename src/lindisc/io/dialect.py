@@ -1,0 +1,50 @@
+"""The separator and the decimal mark of a table."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+
+import polars as pl
+
+from lindisc.errors import InputError
+from lindisc.io.cells import GROUPED
+from lindisc.io.table import Table
+
+_SEPARATORS = ",;\t| "
+_QUOTED = re.compile(r'"[^"]*"')
+_PADDING = re.compile(r" *([,;\t|]) *")
+
+
+def find_separator(lines: Sequence[str]) -> str:
+    """The separator of a file that begins with these lines. A space stands for any run of them."""
+    lines = [line for line in lines if line.strip()][:200]
+    below_title = [
+        _PADDING.sub(r"\1", line).strip(" \n") for line in lines[len(lines) // 3 :][-20:]
+    ]
+    bare = [_QUOTED.sub("", line) for line in below_title]
+    seen = [mark for mark in _SEPARATORS if 4 * sum(mark in line for line in bare) > 3 * len(bare)]
+    if len(seen) < 2:  # nothing to choose between, and CleverCSV is slow to import
+        return seen[0] if seen else ","
+    from clevercsv import Detector
+
+    text = "\n".join(re.sub(" +", " ", line)[:2000] for line in below_title)
+    dialect = Detector().detect(text, delimiters=seen)
+    return dialect.delimiter if dialect and dialect.delimiter else seen[0]
+
+
+def find_decimal(table: Table) -> str:
+    """The decimal mark that the sample shows. ``1,234`` shows none, so it cannot stand alone."""
+    if table.options.decimal is not None:
+        return table.options.decimal
+    cells = pl.Series(list(chain.from_iterable(table.sample)), dtype=pl.String).str.strip_chars()
+    commas = cells.filter(cells.str.contains(r"^[-+]?[\d.]*,\d+(?:[eE][-+]?\d+)?$"))
+    if commas.is_empty():
+        return "."
+    points = cells.filter(cells.str.contains(r"^[-+]?[\d,]*\.\d+(?:[eE][-+]?\d+)?$"))
+    for_comma, for_point = ((~seen.str.contains(GROUPED)).sum() for seen in (commas, points))
+    if for_comma or not points.is_empty():
+        return "," if for_comma > for_point else "."
+    raise InputError(
+        f"In {table.path}, the comma in {commas[0]!r} may mark decimals or thousands. Give "
+        "--decimal , for decimals, or save the numbers without thousands separators."
+    )

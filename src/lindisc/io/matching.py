@@ -1,0 +1,79 @@
+"""Finding a model's columns in a new table."""
+
+from collections.abc import Sequence
+
+from lindisc.data.coding import Coding, match_names
+from lindisc.errors import InputError, listing
+from lindisc.io.lookup import find_column, find_columns, suggest
+from lindisc.io.options import ColumnOptions
+from lindisc.io.profile import profile_sample
+from lindisc.io.roles import unfit_columns
+from lindisc.io.table import Table, position_name
+from lindisc.model import Model
+
+
+def coding_of(model: Model) -> Coding:
+    """A model's coding. One that was fitted in Python has just its columns' names, or none."""
+    return model.coding or Coding(model.names or tuple(map(position_name, range(model.n_columns))))
+
+
+def match_columns(
+    coding: Coding, table: Table, options: ColumnOptions
+) -> tuple[dict[str, str], str | None]:
+    """The table's column for each of the model's, and its column of true classes, if any."""
+    target = None if options.target is None else find_column(table, "--target", options.target)
+    if options.features:
+        chosen = find_columns(table, "--features", options.features)
+        own = _paired(coding.columns, chosen, f"--features names {len(chosen)}")
+    elif table.has_header and _has_names(coding):
+        own = _by_name(coding, table)
+    else:
+        own = _by_position(coding, table, target)
+    if target is None and coding.target is not None:
+        target = own.get(coding.target) or match_names([coding.target], table.names).get(
+            coding.target
+        )
+    own = {column: own[column] for column in coding.columns}
+    return own, None if target in own.values() else target
+
+
+def _has_names(coding: Coding) -> bool:
+    """Whether the columns' names are more than positions, or the indices of an svmlight file."""
+    if coding.target is not None and not coding.layout:
+        return False
+    names = coding.layout or coding.columns
+    return any(name != position_name(at) for at, name in enumerate(names))
+
+
+def _by_name(coding: Coding, table: Table) -> dict[str, str]:
+    own = match_names(coding.columns, table.names)
+    if absent := [column for column in coding.columns if column not in own]:
+        raise InputError(
+            f"{table.path} lacks columns that the model needs: {listing(map(repr, absent))}. "
+            + suggest(table, absent[0])
+        )
+    return own
+
+
+def _by_position(coding: Coding, table: Table, target: str | None) -> dict[str, str]:
+    """The training file's columns, with or without its target, or else just the features."""
+    others = [name for name in table.names if name != target]
+    unlabelled = [name for name in coding.layout if name != coding.target]
+    fitting = [(unlabelled, others), (list(coding.columns), others)]
+    if target is None:
+        fitting.insert(0, (list(coding.layout), others))
+    for wanted, found in fitting:
+        if len(wanted) == len(found) and (coding.layout or not table.has_header):
+            return dict(zip(wanted, found, strict=True))
+    unfit = unfit_columns(table, profile_sample(table))
+    numeric = [name for name in others if name not in unfit]
+    return _paired(coding.columns, numeric, f"{table.path} has {len(numeric)} numeric ones")
+
+
+def _paired(wanted: Sequence[str], found: Sequence[str], complaint: str) -> dict[str, str]:
+    if len(wanted) != len(found):
+        raise InputError(
+            f"The model takes {len(wanted)} columns, here by position, but {complaint}. "
+            "List them in order with --features, or name the column of classes with --target."
+        )
+    return dict(zip(wanted, found, strict=True))

@@ -1,0 +1,44 @@
+"""What a user may say about a table, in place of what would be found by looking at it."""
+
+from dataclasses import dataclass
+
+from lindisc.errors import InputError
+from lindisc.options import check_choice, check_number
+
+MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "?")
+
+_SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    """How to read a file. ``header`` is the line of the column names, or 0 if there are none."""
+
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8"
+    header: int | None = None
+    sheet: str | None = None
+    missing: tuple[str, ...] = MISSING_WORDS
+
+    def __post_init__(self) -> None:
+        check_choice("--decimal", self.decimal, (".", ",", None))
+        check_number("--header", self.header, whole=True, words=(None,))
+        if self.separator is not None:
+            mark = _SEPARATOR_WORDS.get(self.separator, self.separator)
+            if len(mark) != 1 or not mark.isascii() or mark in '"\r\n':
+                raise InputError(
+                    f"--separator must be one ASCII character, tab or space; got {mark!r}."
+                )
+            object.__setattr__(self, "separator", mark)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnOptions:
+    """The columns' roles. Each entry is a name or a position; in a tuple, also a list of them."""
+
+    target: str | None = None
+    features: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    groups: str | None = None

@@ -1,0 +1,166 @@
+"""One pass over the files: their complete rows, as numbers, and a count of the rest."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lindisc.data.coding import as_text, match_names
+from lindisc.errors import InputError
+from lindisc.io.ahead import ahead
+from lindisc.io.census import Census, require_discrete
+from lindisc.io.formats import open_table, reading
+from lindisc.io.lookup import suggest
+from lindisc.io.profile import Profile
+from lindisc.io.roles import Roles
+from lindisc.io.svmlight import SparseTable
+from lindisc.io.table import Block, Table
+from lindisc.linalg.rows import Array, Rows, is_sparse
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Complete rows of one file. ``codes`` has a row for each of ``Roles.coded``."""
+
+    file: int
+    lines: Array
+    codes: Array
+    X: Rows
+
+    def to_arrays(self) -> list[Array]:
+        """The part as plain arrays."""
+        X = self.X
+        values = [X.data, X.indices, X.indptr] if is_sparse(X) else [X]
+        return [np.array([self.file, *X.shape]), self.lines, self.codes, *values]
+
+    @classmethod
+    def from_arrays(cls, arrays: Sequence[Array]) -> "Part":
+        """The inverse of ``to_arrays``."""
+        (file, *shape), lines, codes, *values = arrays
+        if len(values) == 1:
+            return cls(file, lines, codes, values[0])
+        from scipy.sparse import csr_array
+
+        return cls(file, lines, codes, csr_array(tuple(values), shape=tuple(shape)))
+
+
+class Pass:
+    """Reads the files once. Texts are numbered in the order in which they first appear."""
+
+    def __init__(self, files: Sequence[Path], first: Table | SparseTable, roles: Roles) -> None:
+        self.files, self.first, self.roles = files, first, roles
+        self.census = Census(tuple(files), columns_left_out=dict(roles.left_out))
+        self.texts: dict[str, dict[str, int]] = {column: {} for column in roles.coded}
+        self.profiles = {column: Profile() for column in roles.doubtful}
+        self.units: list[str] = []
+
+    def parts(self) -> Iterator[Part]:
+        """The complete rows of every file."""
+        for at, path in enumerate(self.files):
+            table = self.first if at == 0 else self._open(path)
+            self.units.append(table.unit)
+            with reading(path):
+                yield from (part for part in self._parts(at, table) if len(part.lines))
+
+    def _open(self, path: Path) -> Table | SparseTable:
+        table = open_table(path, self.first.options, [self.roles.target])
+        if isinstance(table, SparseTable) != isinstance(self.first, SparseTable):
+            raise InputError(f"Only one of {self.files[0]} and {path} is an svmlight file.")
+        return table
+
+    def _parts(self, file: int, table: Table | SparseTable) -> Iterator[Part]:
+        if isinstance(table, SparseTable):
+            for rows in ahead(table.blocks()):
+                yield self._complete(file, rows.lines, rows.X, [rows.labels], None)
+            return
+        own = self._own_names(table)
+        numeric = [own[column] for column in self.roles.numeric]
+        coded = [own[column] for column in self.roles.coded]
+        watched = {own[column]: p for column, p in self.profiles.items() if column in own}
+        typed = [column for column in numeric if column not in coded]
+        for block in ahead(table.blocks(typed, [*coded, *watched])):
+            _watch(block, watched)
+            X, factors = block.numbers(numeric), [block.categories(column) for column in coded]
+            yield self._complete(file, block.lines, X, factors, np.isnan(X))
+
+    def _own_names(self, table: Table) -> dict[str, str]:
+        """The first file's columns, as this one spells them."""
+        assert isinstance(self.first, Table)
+        own = match_names(self.first.names, table.names)
+        if not table.has_header or not self.first.has_header:
+            if len(table.names) != len(self.first.names):
+                raise InputError(
+                    f"{table.path} has {len(table.names)} columns and {self.first.path} has "
+                    f"{len(self.first.names)}; without headers they cannot be matched."
+                )
+            return dict(zip(self.first.names, table.names, strict=True))
+        for column in (*self.roles.columns, *self.roles.coded):
+            if column not in own:
+                raise InputError(
+                    f"{table.path} lacks the column {column!r} of {self.first.path}. "
+                    + suggest(table, column)
+                )
+        return own
+
+    def _complete(
+        self,
+        file: int,
+        lines: Array,
+        X: Rows,
+        factors: list[tuple[list[Any], Array]],
+        gaps: Array | None,
+    ) -> Part:
+        """Count a block's rows, and keep those that lack nothing."""
+        absent = np.array([codes < 0 for _, codes in factors])
+        keep, blank = ~absent.any(axis=0), absent.all(axis=0) & (gaps is not None)
+        if gaps is not None and gaps.any():
+            keep &= ~gaps.any(axis=1)
+            blank &= gaps.all(axis=1)
+            self._count_gaps(self.roles.numeric, gaps[~blank].sum(axis=0))
+        elif self.roles.numeric:
+            blank[:] = False
+        self._count_gaps(self.roles.coded, absent[:, ~blank].sum(axis=1))
+        self._count_rows(*factors[0], keep, int(blank.sum()))
+        codes = [
+            self._number(column, distinct, found[keep])
+            for column, (distinct, found) in zip(self.roles.coded, factors, strict=True)
+        ]
+        part = Part(file, lines, np.array(codes), X)
+        return part if keep.all() else replace(part, lines=lines[keep], X=X[np.flatnonzero(keep)])
+
+    def _count_gaps(self, columns: Sequence[str], counts: Array) -> None:
+        found = {column: int(n) for column, n in zip(columns, counts, strict=True) if n}
+        self.census.missing_by_column.update(found)
+
+    def _count_rows(self, labels: list[Any], codes: Array, keep: Array, n_blank: int) -> None:
+        census = self.census
+        census.rows_read += len(codes) - n_blank
+        census.class_counts.update(_tally(labels, codes[keep]))
+        census.missing_by_class.update(_tally(labels, codes[~keep & (codes >= 0)]))
+        # Early in a long file, before the labels of a measurement can fill the memory.
+        if len(census.class_counts) > 1000 and not self.roles.named_classes:
+            require_discrete(self.roles.target, census.class_counts, census.rows_used)
+
+    def _number(self, column: str, distinct: list[Any], codes: Array) -> Array:
+        known, numbers = self.texts[column], np.zeros(len(distinct), np.int32)
+        for at in np.flatnonzero(np.bincount(codes)):
+            numbers[at] = known.setdefault(as_text(distinct[at]), len(known))
+        return numbers[codes]
+
+
+def _tally(labels: list[Any], codes: Array) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for at, n in enumerate(np.bincount(codes).tolist()):
+        if n:
+            counts[as_text(labels[at])] += n
+    return counts
+
+
+def _watch(block: Block, profiles: dict[str, Profile]) -> None:
+    for column, profile in profiles.items():
+        series = block.frame[column]
+        values, words = block.parse(series)
+        profile.add(values[~np.isnan(values)], [str(w).strip() for w in series.filter(words)])

@@ -1,0 +1,84 @@
+"""What kind of values a column holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from lindisc.io.cells import Cells, parse_numbers
+from lindisc.io.table import Table
+from lindisc.linalg.rows import Array
+
+NUMBERS, EMPTY, TEXT, IDENTIFIER = "numbers", "empty", "text", "identifier"
+
+_RUN = 20
+_FEW_WORDS = 5
+
+
+@dataclass
+class Profile:
+    """Counts of a column's values, added up block by block."""
+
+    numbers: int = 0
+    words: int = 0
+    examples: dict[str, None] = field(default_factory=dict)
+    whole: bool = True
+    # For each direction, 1 or -1: the steps taken that way, and whether there was a long run.
+    steps: dict[int, int] = field(default_factory=lambda: {1: 0, -1: 0})
+    runs: set[int] = field(default_factory=set)
+    tail: Array = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def kind(self) -> str:
+        """A few stray words leave a column numeric, so that they are reported and not hidden."""
+        varied = len(self.examples) > _FEW_WORDS and 50 * self.words > self.numbers
+        if self.words and (self.words >= self.numbers or varied):
+            return TEXT
+        if not self.numbers:
+            return EMPTY
+        # Identifiers may start again in each class or repeat now and then, but not often.
+        steady = any(4 * self.steps[way] >= 3 * self.numbers for way in self.runs)
+        return IDENTIFIER if self.whole and steady else NUMBERS
+
+    @property
+    def reason(self) -> str:
+        """Why the column is not a feature."""
+        if self.kind != TEXT:
+            return self.kind
+        example = next(iter(self.examples))
+        if 10 * self.numbers > self.words:
+            return f"numbers mixed with text such as {example[:30]!r}"
+        return f"text such as {example[:30]!r}" if example[0].isdigit() else TEXT
+
+    def add(self, values: Array, words: Sequence[str]) -> None:
+        """Count some more rows: their numbers in order, and their words."""
+        self.numbers += len(values)
+        self.words += len(words)
+        if len(self.examples) <= _FEW_WORDS:
+            self.examples.update(dict.fromkeys(words))
+        self.whole = self.whole and bool((values == np.rint(values)).all())
+        if self.whole and len(values):
+            self._follow(values)
+
+    def _follow(self, values: Array) -> None:
+        joined = np.concatenate([self.tail, values])
+        with np.errstate(invalid="ignore"):
+            ways = np.sign(np.diff(joined))
+        for way in self.steps:
+            self.steps[way] += np.count_nonzero(ways[-len(values) :] == way)
+            if b"\1" * (_RUN - 1) in (ways == way).tobytes():
+                self.runs.add(way)
+        self.tail = joined[-_RUN:]
+
+
+def profile_sample(table: Table) -> dict[str, Profile]:
+    """Profiles of the first rows of every column."""
+    missing = table.options.missing
+    cells = Cells.of(table.sample, len(table.names), missing)
+    flat = pl.Series(cells.text.ravel().tolist(), dtype=pl.String)
+    values = parse_numbers(flat, table.decimal, missing)[0].reshape(cells.text.shape)
+    profiles = {name: Profile() for name in table.names}
+    for j, profile in enumerate(profiles.values()):
+        profile.add(values[cells.numbers[:, j], j], cells.text[cells.words[:, j], j].tolist())
+    return profiles

@@ -1,0 +1,98 @@
+"""Deciding which columns are the features."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from lindisc.errors import InputError, listing
+from lindisc.io.lookup import find_column, find_columns, suggest
+from lindisc.io.options import ColumnOptions
+from lindisc.io.profile import EMPTY, IDENTIFIER, NUMBERS, TEXT, Profile
+from lindisc.io.table import Table
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The use of each column. ``left_out`` gives the reason for each that has none.
+
+    The ``doubtful`` ones are left out on the evidence of the first rows, which later rows may
+    overturn. ``named_classes`` means that the user vouches for the target's values being classes.
+    """
+
+    target: str
+    columns: tuple[str, ...]
+    categorical: tuple[str, ...] = ()
+    groups: str | None = None
+    left_out: tuple[tuple[str, str], ...] = ()
+    doubtful: tuple[str, ...] = ()
+    named_classes: bool = False
+
+    @property
+    def numeric(self) -> list[str]:
+        """The features that are numbers."""
+        return [column for column in self.columns if column not in self.categorical]
+
+    @property
+    def coded(self) -> list[str]:
+        """The columns that are read as text."""
+        groups = [] if self.groups is None else [self.groups]
+        return list(dict.fromkeys([self.target, *self.categorical, *groups]))
+
+
+def choose_roles(table: Table, options: ColumnOptions, profiles: Mapping[str, Profile]) -> Roles:
+    """The numeric columns are the features, unless the options say otherwise."""
+    if options.target is None:
+        raise InputError(f"Name the column of classes with --target. {suggest(table, '')}")
+    target = find_column(table, "--target", options.target)
+    groups = None if options.groups is None else find_column(table, "--groups", options.groups)
+    features = find_columns(table, "--features", options.features)
+    ignored = set(find_columns(table, "--ignore", options.ignore))
+    asked = find_columns(table, "--categorical", options.categorical)
+    if target in features or target == groups:
+        option = "--groups" if target == groups else "--features"
+        raise InputError(f"{option} includes the target, {target!r}.")
+    if features:
+        _require_numbers([c for c in features if c not in asked and c not in ignored], profiles)
+        reasons = dict.fromkeys(set(table.names) - {*features, *asked}, "not in --features")
+    else:
+        reasons = {c: why for c, why in unfit_columns(table, profiles).items() if c not in asked}
+    reasons |= dict.fromkeys(ignored, "--ignore")
+    if groups is not None and groups not in features and groups not in asked:
+        reasons[groups] = "--groups"
+    ordered = [c for c in dict.fromkeys([*features, *table.names]) if c != target]
+    return Roles(
+        target,
+        tuple(c for c in ordered if c not in reasons),
+        tuple(c for c in ordered if c in asked and c not in reasons),
+        groups,
+        tuple((c, reasons[c]) for c in ordered if c in reasons),
+        tuple(c for c in ordered if reasons.get(c) in (EMPTY, IDENTIFIER)),
+        target in asked,
+    )
+
+
+def unfit_columns(table: Table, profiles: Mapping[str, Profile]) -> dict[str, str]:
+    """The columns that are not features by default, and why."""
+    reasons = {name: p.reason for name, p in profiles.items() if p.kind != NUMBERS}
+    names = table.row_names
+    if names is not None and profiles[names].whole and profiles[names].kind != EMPTY:
+        reasons[names] = "row names"
+    return reasons
+
+
+def require_features(table: Table, roles: Roles) -> None:
+    """Raise if no column is left to fit."""
+    if not roles.columns:
+        reasons = listing(f"{name!r} ({why})" for name, why in roles.left_out) or "none"
+        raise InputError(
+            f"{table.path} has no numeric columns to use as features. Left out: {reasons}. "
+            "--features takes a column anyway, and --categorical codes text."
+        )
+
+
+def _require_numbers(features: list[str], profiles: Mapping[str, Profile]) -> None:
+    for name in features:
+        if profiles[name].kind == TEXT and not profiles[name].numbers:
+            raise InputError(
+                f"--features: column {name!r} holds text, such as "
+                f"{next(iter(profiles[name].examples))[:80]!r}. Give it to --categorical to code it."
+            )

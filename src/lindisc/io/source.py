@@ -1,0 +1,227 @@
+"""Files as a source of labelled rows."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from lindisc.data.coding import Coding, natural_order
+from lindisc.data.source import Dataset, Source, concatenate
+from lindisc.errors import InputError, Note
+from lindisc.io import spool
+from lindisc.io.ahead import ahead
+from lindisc.io.census import label_notes, require_discrete, require_two_classes, spelling_notes
+from lindisc.io.formats import list_files, open_table
+from lindisc.io.options import ColumnOptions, FileOptions
+from lindisc.io.passes import Part, Pass
+from lindisc.io.profile import profile_sample
+from lindisc.io.roles import Roles, choose_roles, require_features
+from lindisc.io.svmlight import SparseTable, fit_width
+from lindisc.io.table import Table, block_length
+from lindisc.linalg.memory import require_memory
+from lindisc.linalg.rows import Array, is_sparse
+from lindisc.linalg.threads import row_blocks
+from lindisc.progress import track
+
+
+class FileSource(Source):
+    """The complete rows of some files, which have been read through once.
+
+    So the shape is exact, any bad row has been reported, and every chunk lists all the
+    ``classes``. ``census`` says what was read and left out, and ``notes`` what the user should know.
+    """
+
+    def __init__(self, reading: Pass, estimated_rows: int) -> None:
+        self._reading, self.census = reading, reading.census
+        self._spool = spool.Spool(use_disk=getattr(reading.first, "slow", True))
+        self._stamps = _stamps(reading.files)
+        self._indices, self._stored = (1, 0), 0
+        for part in track(reading.parts(), "Reading", estimated_rows, lambda p: len(p.lines)):
+            self._spool.append(part.to_arrays())
+            if is_sparse(part.X):
+                self._note_indices(part.X)
+        self.coding = self._coding()
+        self.names = self.coding.features
+        self.classes = np.array(sorted(self.census.class_counts), dtype=object)
+        self._ranks = {
+            column: _ranks(reading.texts[column], texts)
+            for column, texts in [(reading.roles.target, self.classes), *self.coding.categories]
+        }
+        self._whole: Dataset | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.census.rows_used, len(self.names or ())
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """What the user should hear about the files."""
+        notes = [*getattr(self._reading.first, "notes", ()), *label_notes(self.census)]
+        for column, texts in self._reading.texts.items():
+            notes += spelling_notes(column, list(texts))
+        return tuple(notes)
+
+    def chunks(self) -> Iterator[Dataset]:
+        if self._whole is None and self._bytes <= spool.MEMORY_BYTES:
+            self._whole = concatenate(list(self._chunks()))
+        if self._whole is not None:
+            return iter([self._whole])
+        return track(ahead(self._chunks()), "Passing over the rows", self.shape[0], _length)
+
+    def collect(self) -> Dataset:
+        if self._whole is None:
+            require_room(self._bytes)
+            self._whole = concatenate(list(self.chunks()))
+        return self._whole
+
+    def groups(self) -> Array | None:
+        """A number for each row's group, if a column of groups was named."""
+        roles = self._reading.roles
+        if roles.groups is None:
+            return None
+        texts = self._reading.texts[roles.groups]
+        codes = [part.codes[roles.coded.index(roles.groups)].copy() for part in self._parts()]
+        return _ranks(texts, sorted(texts))[np.concatenate(codes)]
+
+    def origins(self, rows: Sequence[int] | Array) -> list[tuple[Path, int]]:
+        """The file of each of some rows, and its line or row there, counting from 1."""
+        wanted, start = np.asarray(rows, dtype=np.int64), 0
+        files, lines = np.zeros((2, len(wanted)), np.int64)
+        for part in self._parts():
+            if start > wanted.max(initial=-1):
+                break
+            here = (start <= wanted) & (wanted < start + len(part.lines))
+            files[here], lines[here] = part.file, part.lines[wanted[here] - start]
+            start += len(part.lines)
+        return [(self.census.files[at], int(line)) for at, line in zip(files, lines, strict=True)]
+
+    def locate(self, rows: Sequence[int] | Array) -> list[str]:
+        """Where some rows are, in words: ``line 12``, or ``line 12 of b.csv`` among many files."""
+        units = dict(zip(self.census.files, self._reading.units, strict=True))
+        return [
+            f"{units[path]} {line}" + (f" of {path}" if len(units) > 1 else "")
+            for path, line in self.origins(rows)
+        ]
+
+    @property
+    def _bytes(self) -> int:
+        return 12 * self._stored or 8 * self.shape[0] * self.shape[1]
+
+    def _note_indices(self, X: np.ndarray) -> None:
+        first, last = self._indices
+        lowest = int(X.indices.min(initial=1))  # type: ignore[attr-defined]
+        self._indices = min(first, lowest), max(last, X.shape[1] - 1)
+        self._stored += X.size
+
+    def _coding(self) -> Coding:
+        roles, first = self._reading.roles, self._reading.first
+        if isinstance(first, SparseTable):
+            low, high = self._indices
+            require_memory(200 * high, f"A model of {high:,} columns", "Renumber the indices.")
+            return Coding(tuple(map(str, range(low, high + 1))), target=roles.target)
+        seen = {column: list(self._reading.texts[column]) for column in roles.categorical}
+        levels = tuple((c, tuple(v[at] for at in natural_order(v))) for c, v in seen.items())
+        return Coding(roles.columns, levels, roles.target, first.names)
+
+    def _parts(self) -> Iterator[Part]:
+        if self._spool.complete:
+            return map(Part.from_arrays, self._spool)
+        reading = self._reading
+        if _stamps(reading.files) != self._stamps:
+            raise InputError("The data changed while it was being read. Try again.")
+        return Pass(reading.files, reading.first, reading.roles).parts()
+
+    def _chunks(self) -> Iterator[Dataset]:
+        coded, width = self._reading.roles.coded, self.shape[1]
+        for part in self._parts():
+            codes = {c: ranks[part.codes[coded.index(c)]] for c, ranks in self._ranks.items()}
+            y = codes.pop(coded[0])
+            if is_sparse(part.X):
+                X = fit_width(part.X, self._indices[0], width)
+                yield Dataset(X, y, self.classes, names=self.names)
+                continue
+            step = block_length(width) if codes else len(y)
+            for rows in row_blocks(0, len(y), step):
+                X = self.coding.assemble(part.X[rows], {c: v[rows] for c, v in codes.items()})
+                yield Dataset(X, y[rows], self.classes, names=self.names)
+
+
+def read_source(
+    paths: Iterable[Path | str],
+    columns: ColumnOptions,
+    options: FileOptions | None = None,
+    *,
+    in_memory: bool = False,
+) -> FileSource:
+    """Read some files through, as one table.
+
+    With ``in_memory``, rows that would not all fit are refused before they are read.
+    """
+    files = list_files(paths)
+    first = open_table(files[0], options or FileOptions(), [columns.target or ""])
+    sizes = [path.stat().st_size for path in files]
+    n_rows = round(first.estimated_rows * sum(sizes) / max(sizes[0], 1))
+
+    def read(roles: Roles) -> FileSource:
+        if in_memory:
+            require_room(8 * n_rows * len(roles.columns))
+        return FileSource(Pass(files, first, roles), n_rows)
+
+    if isinstance(first, SparseTable):
+        roles = _sparse_roles(first, columns)
+        source = read(roles)
+    else:
+        roles, source = _read_table(first, columns, read)
+    require_two_classes(roles.target, source.census)
+    if not roles.named_classes:
+        require_discrete(roles.target, source.census.class_counts, source.census.rows_used)
+    if not source.names:
+        raise InputError(f"{files[0]} has no features: every category has only one value.")
+    return source
+
+
+def _read_table(
+    table: Table, columns: ColumnOptions, read: Callable[[Roles], FileSource]
+) -> tuple[Roles, FileSource]:
+    """Choose the columns from the first rows, and read again if the later ones disagree."""
+    profiles = profile_sample(table)
+    roles = choose_roles(table, columns, profiles)
+    if not roles.doubtful:
+        require_features(table, roles)
+    source = read(roles)
+    final = choose_roles(table, columns, profiles | source._reading.profiles)
+    require_features(table, final)
+    if final.columns != roles.columns:
+        del source
+        return final, read(final)
+    source.census.columns_left_out = dict(final.left_out)
+    return roles, source
+
+
+def _sparse_roles(table: SparseTable, columns: ColumnOptions) -> Roles:
+    for option in ("features", "ignore", "categorical", "groups"):
+        if getattr(columns, option):
+            raise InputError(f"--{option} does not apply to an svmlight file, as {table.path} is.")
+    return Roles("label", ())
+
+
+def require_room(n_bytes: int) -> None:
+    """Refuse to gather rows that take this much, and as much again while they are joined."""
+    require_memory(
+        2 * n_bytes,
+        "This needs all the rows at once, which",
+        "Fisher's discriminant and least squares read them in blocks, with --cv N or none.",
+    )
+
+
+def _ranks(numbers: dict[str, int], texts: Iterable[str]) -> Array:
+    """For each text's number in order of appearance, its position among the texts."""
+    return np.argsort([numbers[text] for text in texts])
+
+
+def _stamps(files: Sequence[Path]) -> list[tuple[int, int]]:
+    return [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, files)]
+
+
+def _length(chunk: Dataset) -> int:
+    return chunk.shape[0]

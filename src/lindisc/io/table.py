@@ -1,0 +1,154 @@
+"""A file of rows and named columns, whatever its format, read one block at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lindisc.data.coding import as_text, factorize
+from lindisc.errors import InputError, Note
+from lindisc.io.cells import GROUPED, parse_numbers
+from lindisc.io.options import FileOptions
+from lindisc.linalg.rows import Array
+
+BLOCK_CELLS = 2**20
+SAMPLE_CELLS = 2**16
+SAMPLE_ROWS = 64
+
+
+class Table(ABC):
+    """One file.
+
+    ``sample`` holds its first rows as text. ``row_names`` is the column, if there is one, that
+    the header leaves unnamed in the way of R and pandas.
+    """
+
+    names: tuple[str, ...]
+    sample: Sequence[Sequence[str]]
+    estimated_rows: int
+    has_header = True
+    row_names: str | None = None
+    decimal = "."
+    notes: tuple[Note, ...] = ()
+    unit = "row"
+    slow = False
+    """Whether reading it again takes longer than keeping what was read."""
+
+    def __init__(self, path: Path, options: FileOptions) -> None:
+        self.path, self.options = path, options
+
+    @abstractmethod
+    def blocks(self, numeric: Collection[str], others: Collection[str]) -> Iterator["Block"]:
+        """The rows, with at least these columns. The numeric ones may still be text."""
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Some rows of a table, and the line of the file at which each begins."""
+
+    table: Table
+    frame: pl.DataFrame
+    lines: Array
+
+    def place(self, row: int) -> str:
+        """Where a row is, for a message."""
+        return f"{self.table.unit} {self.lines[row]} of {self.table.path}"
+
+    def numbers(self, columns: Sequence[str]) -> Array:
+        """Some columns as float64, with NaN for missing values. Words and infinity are refused."""
+        if not columns:
+            return np.empty((len(self.lines), 0))
+        frame = self.frame[list(columns)]
+        if all(dtype.is_float() or dtype.is_integer() for dtype in frame.dtypes):
+            values = frame.to_numpy().astype(np.float64, copy=False)
+        else:
+            values = np.array([self._strict(column) for column in frame.get_columns()]).T
+        if codes := [float(word) for word in self.table.options.missing if _is_number(word)]:
+            values = np.where(np.isin(values, codes), np.nan, values)
+        if (infinite := np.isinf(values)).any():
+            row, column = np.argwhere(infinite)[0]
+            raise InputError(
+                f"At {self.place(row)}, column {columns[column]!r}: the value is infinite. "
+                "Correct it, or empty the cell to leave the row out."
+            )
+        return values
+
+    def parse(self, column: pl.Series) -> tuple[Array, Array]:
+        """A column as float64, and whether each value is a word."""
+        if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
+            return column.cast(pl.Float64).to_numpy(), np.zeros(len(column), bool)
+        return parse_numbers(self._text(column), self.table.decimal, self.table.options.missing)
+
+    def categories(self, column: str) -> tuple[list[Any], Array]:
+        """A column's distinct values, and each row's position among them, or -1 if missing."""
+        series = self.frame[column]
+        self._text(series[:1])
+        distinct, codes = factorize(series)
+        missing = {"", *self.table.options.missing}
+        absent = [as_text(value) in missing for value in distinct]
+        return distinct, np.where(np.array([*absent, True])[codes], -1, codes)
+
+    def _text(self, column: pl.Series) -> pl.Series:
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
+            raise InputError(
+                f"Column {column.name!r} of {self.table.path} holds {column.dtype} values, which "
+                "are neither numbers nor text."
+            )
+        return column.cast(pl.String)
+
+    def _strict(self, column: pl.Series) -> Array:
+        values, stray = self.parse(column)
+        if stray.any():
+            row = int(stray.argmax())
+            word = str(column[row]).strip()
+            raise InputError(
+                f"At {self.place(row)}, column {column.name!r}: {word[:80]!r} is not a number. "
+                + _advice(word, self.table.decimal)
+            )
+        return values
+
+
+def _advice(word: str, decimal: str) -> str:
+    if pl.Series([word]).str.contains(GROUPED)[0]:
+        return "Save the numbers without thousands separators, or give --decimal if that is one."
+    if _is_number(word.replace(",", ".")) and ("," in word or "." in word):
+        return f"The decimal mark was taken to be {decimal!r}; --decimal sets it."
+    return "Correct it, give it to --missing if it means no value, or leave the column out."
+
+
+def _is_number(word: str) -> bool:
+    try:
+        return bool(np.isfinite(float(word)))
+    except ValueError:
+        return False
+
+
+def position_name(position: int) -> str:
+    """The name of a column that has none. Positions in files count from 1."""
+    return f"column {position + 1}"
+
+
+def column_names(cells: Sequence[str]) -> tuple[str, ...]:
+    """Clean and distinct names. Columns that share a name are told apart by position."""
+    names = [as_text(cell) or position_name(at) for at, cell in enumerate(cells)]
+    seen: dict[str, int] = {}
+    for name in names:
+        seen[name] = seen.get(name, 0) + 1
+    return tuple(
+        name if seen[name] == 1 else f"{name} ({position_name(at)})"
+        for at, name in enumerate(names)
+    )
+
+
+def sample_length(width: int) -> int:
+    """How many rows are looked at to decide the columns' roles."""
+    return max(SAMPLE_ROWS, SAMPLE_CELLS // max(width, 1))
+
+
+def block_length(width: int) -> int:
+    """How many rows of a binary file make a block."""
+    return max(256, BLOCK_CELLS // max(width, 1))

@@ -1,0 +1,81 @@
+"""Writing a table, whole or not at all, so that its text stays text."""
+
+import gzip
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lindisc.errors import InputError
+from lindisc.io.atomic import replacing
+
+_NUMBER = r"^[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?$"
+_FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+_CONTROLS = [chr(code) for code in (*range(9), *range(11, 32), *range(127, 160))]
+
+
+def write_table(frames: Iterable[pl.DataFrame], path: Path | None) -> None:
+    """Write blocks of rows to a file, in the format of its suffix, or to standard output."""
+    if path is None:
+        return _print_csv(frames)
+    suffixes = [suffix.lower() for suffix in path.suffixes[-2:]] or [""]
+    if suffixes[-1] in (".xlsx", ".xls", ".ods", ".npy", ".json", ".zip"):
+        raise InputError(f"--output: {path} must be a .csv, .tsv, .csv.gz or .parquet file.")
+    with replacing(path) as temporary:
+        if suffixes[-1] in (".parquet", ".pq"):
+            return _write_parquet(frames, Path(temporary))
+        with open(temporary, "wb") as file:
+            separator = "\t" if ".tsv" in suffixes else ","
+            if suffixes[-1] != ".gz":
+                return _write_csv(frames, file, separator)
+            with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
+                return _write_csv(frames, packed, separator)
+
+
+def as_plain_text(text: pl.Series) -> pl.Series:
+    """Put an apostrophe before what a spreadsheet would take for a formula. Numbers stay."""
+    risky = text.str.contains(_FORMULA) & ~text.str.strip_chars(" ").str.contains(_NUMBER)
+    return ("'" + text).zip_with(risky, text).alias(text.name) if risky.any() else text
+
+
+def _write_csv(frames: Iterable[pl.DataFrame], file: Any, separator: str = ",") -> None:
+    for at, frame in enumerate(frames):
+        columns = [
+            column if column.dtype.is_numeric() else as_plain_text(column.cast(pl.String))
+            for column in frame.get_columns()
+        ]
+        safe = pl.DataFrame(columns)
+        if frame.width == 1:
+            # An empty line would be skipped by most readers.
+            safe = safe.select(pl.all().fill_null(""))
+        if at == 0:
+            names = as_plain_text(pl.Series(frame.columns)).to_frame().transpose()
+            file.write(names.write_csv(include_header=False, separator=separator).encode())
+        file.write(safe.write_csv(include_header=False, separator=separator).encode())
+
+
+def _print_csv(frames: Iterable[pl.DataFrame]) -> None:
+    """Nothing is printed until the last row has been read."""
+    with tempfile.SpooledTemporaryFile(2**24) as held:
+        _write_csv(frames, held)
+        held.seek(0)
+        if sys.stdout.isatty():
+            spelled = {ord(mark): repr(mark)[1:-1] for mark in _CONTROLS}
+            sys.stdout.writelines(line.decode().translate(spelled) for line in held)
+        else:
+            shutil.copyfileobj(held, sys.stdout.buffer)
+        sys.stdout.flush()
+
+
+def _write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
+    """polars cannot append to a Parquet file, so the blocks wait in files of their own."""
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".lindisc-") as folder:
+        parts = []
+        for at, frame in enumerate(frames):
+            frame.write_parquet(part := Path(folder, f"{at}.parquet").resolve(), compression="lz4")
+            parts.append(pl.scan_parquet(part, glob=False, hive_partitioning=False))
+        pl.concat(parts, how="vertical_relaxed").sink_parquet(path.resolve())
