@@ -48,7 +48,7 @@ def _affordable_steps(Z: Inequalities, n: int) -> int:
     """As many as cost a fraction of what the active-set method would."""
     size = min(n, Z.shape[1])
     steps = int(size * size * Z.shape[1] / (2 * Z.pass_cost + 1e6))
-    return min(steps, 3000) if steps >= 20 else 0
+    return min(steps, 3000) if steps >= (10 if size == n else 100) else 0
 
 
 def _best_step(scores: Array, rates: Array) -> float:

@@ -7,8 +7,8 @@ import numpy as np
 
 from lindisc.data.source import Dataset
 from lindisc.geometry.augmented import duel_parties, duel_scores
-from lindisc.geometry.inequalities import EPS, product
-from lindisc.linalg.rows import Array, Rows, is_sparse, map_blocks, read
+from lindisc.geometry.inequalities import EPS
+from lindisc.linalg.rows import Array, Rows, is_sparse, map_blocks, product, read
 
 ON_PLANE = 1e-9
 """A quasi-separating plane holds the rows whose score is within this share of the largest."""

@@ -7,18 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from lindisc.data.matrix import require_finite
 from lindisc.data.source import Dataset
 from lindisc.geometry import augmented
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import (
     Array,
-    MappedRows,
     Rows,
     dense,
     is_sparse,
     map_blocks,
-    on_device,
+    product,
     spread_positions,
     sum_blocks,
 )
@@ -57,6 +55,11 @@ class Inequalities:
     def shape(self) -> tuple[int, int]:
         n, d = self.data.shape
         return n * (self.n_classes - 1), augmented.n_functions(self.n_classes) * (1 + d)
+
+    @property
+    def freedom(self) -> int:
+        """A bound on the rank of Z, which leaves out constant columns."""
+        return (self.n_classes - 1) * (1 + int(np.count_nonzero(self.factor)))
 
     @property
     def pass_cost(self) -> float:
@@ -120,27 +123,6 @@ class Inequalities:
         if not is_sparse(block):
             return block - self._shift
         return block - type(block)(np.ones((block.shape[0], 1))) @ type(block)(self._shift[None])
-
-
-def product(block: Any, W: Array) -> Array:
-    """``block @ W``, by the call that lets other threads run meanwhile."""
-    return block @ W if is_sparse(block) else np.dot(block, W)
-
-
-def checked(data: Dataset) -> Dataset:
-    """The data, on the host, or an error that names a NaN or infinity in it."""
-    X = MappedRows(data.X, dense, data.shape[1]) if on_device(data.X) else data.X
-    if X.dtype.kind == "f":
-        tiny = np.full(X.shape[1], 2.0**-60)
-
-        def total(block: Any, _: slice) -> float:
-            with np.errstate(all="ignore"):
-                return product(block, tiny).sum()
-
-        with np.errstate(all="ignore"):
-            if not np.isfinite(sum_blocks(total, X)):
-                require_finite(X, data.names)
-    return Dataset(X, data.y, data.classes, names=data.names)
 
 
 def reciprocal(scale: Array) -> Array:

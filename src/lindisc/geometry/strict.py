@@ -1,7 +1,7 @@
 """Does one plane, or one linear machine, classify every row correctly? Either answer has a proof."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -10,7 +10,8 @@ from lindisc.data.source import Dataset
 from lindisc.geometry import working_set
 from lindisc.geometry.descent import CLEAR, descend
 from lindisc.geometry.exact import separates
-from lindisc.geometry.inequalities import Inequalities, checked
+from lindisc.geometry.inequalities import Inequalities
+from lindisc.geometry.problem import Split, checked, held
 from lindisc.geometry.witness import Witness, certify
 from lindisc.geometry.working_set import Directions, Effort
 from lindisc.linalg.rows import Array
@@ -22,7 +23,12 @@ _ATTEMPTS = 6
 class StrictSeparation:
     """A verified plane or machine, or a verified witness, or neither.
 
-    ``weights`` has a row (w0, w) for each function, in the units of the input.
+    Attributes
+    ----------
+    weights : array or None
+        A row (w0, w) for each function, in the units of the input: one function for two classes,
+        and otherwise one for each class, of which a row's own is the largest.
+    witness : Witness or None
     """
 
     weights: Array | None = None
@@ -36,24 +42,16 @@ class StrictSeparation:
 
 def strict_separation(data: Dataset, effort: float = math.inf) -> StrictSeparation:
     """Decide for compact data of two classes or more, in about ``effort`` multiply-adds at most."""
-    data, budget = checked(data), Effort(effort)
+    data, budget = held(checked(data)), Effort(effort)
     # Two classes that overlap settle it, and a pair is a far smaller problem than the machine.
     for first, second in combinations(range(len(data.classes)), 2):
         if len(data.classes) == 2 or not budget.spend(2e6 + data.shape[0]):
             break
-        pair, rows = pair_of(data, first, second)
-        if witness := decide(Inequalities.of(pair), budget).witness:
-            rivals = np.array([first, second])[witness.rivals]
-            return StrictSeparation(witness=replace(witness, rows=rows[witness.rows], rivals=rivals))
+        split = Split(first, second)
+        pair, rows = split.of(data)
+        if witness := decide(Inequalities.of(held(pair)), budget).witness:
+            return StrictSeparation(witness=split.against_machine(witness.among(rows)))
     return decide(Inequalities.of(data), budget)
-
-
-def pair_of(data: Dataset, first: int, second: int) -> tuple[Dataset, Array]:
-    """The rows of two classes, and their positions in the data."""
-    rows = np.flatnonzero((data.y == first) | (data.y == second))
-    pair = data.take(rows)
-    y = (pair.y == second).astype(np.intp)
-    return replace(pair, y=y, classes=data.classes[[first, second]]), rows
 
 
 @np.errstate(all="ignore")  # whatever overflows fails its check

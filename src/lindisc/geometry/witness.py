@@ -39,6 +39,10 @@ class Witness:
     weights: Array
     rivals: Array
 
+    def among(self, positions: Array) -> "Witness":
+        """The same witness in a larger table, where the rows judged are at these positions."""
+        return Witness(positions[self.rows], self.weights, self.rivals)
+
 
 class NotSeparableError(InputError):
     """A method that needs separable classes was given others.
@@ -59,7 +63,7 @@ def holds(data: Dataset, witness: Witness) -> bool:
     weights, rows = witness.weights, witness.rows
     if not ((weights >= 0).all() and abs(weights.sum() - 2) < 1e-12):
         return False
-    if rows.min() < 0 or rows.max() >= data.shape[0] or (witness.rivals == data.y[rows]).any():
+    if (witness.rivals == data.y[rows]).any():
         return False
     A, signs = _in_tolerances(data, witness)
     return bool((np.abs((signs.T * weights) @ A) <= 1).all())
@@ -99,7 +103,9 @@ def _refined(data: Dataset, witness: Witness) -> Witness:
     lengths = np.linalg.norm(Z, axis=1)
     free = np.arange(len(Z)) != weights.argmax()
     errors = ((signs.T * weights) @ A).ravel()
-    weights[free] -= lstsq(Z[free].T / lengths[free], errors, lapack_driver="gelsy")[0] / lengths[free]
+    weights[free] -= (
+        lstsq(Z[free].T / lengths[free], errors, lapack_driver="gelsy")[0] / lengths[free]
+    )
     return _normalized(witness.rows, weights, witness.rivals)
 
 

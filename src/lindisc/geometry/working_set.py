@@ -36,6 +36,10 @@ class System(Protocol):
     def Z(self) -> Inequalities:
         """The rows that they come from."""
 
+    @property
+    def freedom(self) -> int:
+        """A bound on their rank."""
+
     def scores(self, a: Array) -> Array:
         """z·a of all rows, up to a modest factor each; infinity for rows that do not count."""
 
@@ -49,6 +53,10 @@ class Directions:
 
     Z: Inequalities
     ignored: Array | None = None
+
+    @property
+    def freedom(self) -> int:
+        return self.Z.freedom
 
     def scores(self, a: Array) -> Array:
         scores = self.Z @ a
@@ -98,7 +106,7 @@ def solve(
     Working sets are solved to z·a ≥ 1 − slack. The defaults only ask for a separating a.
     """
     n, width = system.Z.shape
-    batch = max(64, min(int(P[0] * width) + int(P[1]*math.sqrt(n)), 2**21 // width))
+    batch = max(64, min(system.freedom + math.isqrt(n), 2**21 // width))
     state = _ActiveSet(width, patience=1000 + 200 * min(n, width))
     candidates = _lowest(scores, np.flatnonzero(scores < np.inf), batch)
     while True:
@@ -114,13 +122,10 @@ def solve(
             return state.outcome(True)
         # Rows that were close to the plane stay, or it would swing back over them.
         seen = np.concatenate([before, candidates])
-        stay = _lowest(scores, seen[scores[seen] < np.inf], int(batch*P[2]))
-        near = np.flatnonzero(scores < 1)
-        if P[3]:
-            near = np.union1d(_lowest(scores, near, batch//2), near[spread_positions(len(near), batch//2)])
-        candidates = np.union1d(stay, _lowest(scores, near, batch))
+        stay = _lowest(scores, seen[scores[seen] < np.inf], batch)
+        candidates = np.union1d(stay, _lowest(scores, np.flatnonzero(scores < 1), batch))
 
-P=[1,1,1,0]
+
 def _lowest(scores: Array, rows: Array, count: int) -> Array:
     """About ``count`` of the rows, those with the lowest scores."""
     if len(rows) <= count:

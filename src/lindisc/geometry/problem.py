@@ -1,0 +1,79 @@
+"""Getting rows ready for a verdict: checked, expanded by a basis, or cut down to two sides."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lindisc.data.matrix import require_finite
+from lindisc.data.source import Dataset
+from lindisc.linalg.rows import (
+    Array,
+    LazyRows,
+    MappedRows,
+    block_rows,
+    dense,
+    on_device,
+    product,
+    sum_blocks,
+)
+from lindisc.linalg.threads import map_shares
+
+if TYPE_CHECKING:
+    from lindisc.geometry.witness import Witness
+
+_HELD_BYTES = 2**28
+
+
+def checked(data: Dataset) -> Dataset:
+    """The rows, on the host and without weights, or an error that names a NaN or infinity."""
+    X = MappedRows(data.X, dense, data.shape[1]) if on_device(data.X) else data.X
+    tiny = np.full(X.shape[1], 2.0**-60)  # finite values cannot overflow the sum
+    total = np.errstate(all="ignore")(lambda block, _: float(product(block, tiny).sum()))
+    if X.dtype.kind == "f" and not np.isfinite(sum_blocks(total, X)):
+        require_finite(X, data.names)
+    return Dataset(X, data.y, data.classes, names=data.names)
+
+
+def expanded(data: Dataset, expansion: Any) -> Dataset:
+    """The data with a fitted basis applied, block by block, if there is one."""
+    if expansion is None:
+        return data
+    return replace(data, X=MappedRows(checked(data).X, expansion, expansion.width), names=None)
+
+
+def held(data: Dataset) -> Dataset:
+    """With lazy rows worked out once, if they are few, since a search reads them many times."""
+    X = data.X
+    if not isinstance(X, LazyRows) or X.shape[0] * X.shape[1] * X.dtype.itemsize > _HELD_BYTES:
+        return data
+    values = np.empty(X.shape, X.dtype)
+
+    def fill(run: Any) -> None:
+        for rows in run:
+            values[rows] = X[rows]
+
+    map_shares(fill, X.shape[0], block_rows(X))
+    return replace(data, X=values)
+
+
+@dataclass(frozen=True)
+class Split:
+    """The class at position ``second`` against that at ``first``, or against all the rest."""
+
+    first: int | None
+    second: int
+
+    def of(self, data: Dataset) -> tuple[Dataset, Array]:
+        """The two-class problem, and the positions of its rows in the data."""
+        if self.first is None:
+            part, rows = data, np.arange(data.shape[0])
+            classes = np.array(["the rest", data.classes.tolist()[self.second]], dtype=object)
+        else:
+            rows = np.flatnonzero((data.y == self.first) | (data.y == self.second))
+            part, classes = data.view(rows), data.classes[[self.first, self.second]]
+        return replace(part, y=(part.y == self.second).astype(np.intp), classes=classes), rows
+
+    def against_machine(self, witness: "Witness") -> "Witness":
+        """A pair's witness also rules out a machine, whose g_i − g_j would separate the pair."""
+        return replace(witness, rivals=np.array([self.first, self.second])[witness.rivals])
