@@ -88,7 +88,8 @@ class FileFormat:
     def options(self) -> FileOptions:
         """The same, checked, for the reader."""
         words = [word.strip() for entry in self.missing or () for word in entry.split(",")]
-        return FileOptions(**vars(self) | {"missing": tuple(words) or MISSING_WORDS})
+        given: dict[str, Any] = {**vars(self), "missing": tuple(words) or MISSING_WORDS}
+        return FileOptions(**given)
 
 
 @dataclass(frozen=True, kw_only=True)

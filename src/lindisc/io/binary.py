@@ -2,14 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from lindisc.errors import InputError
 from lindisc.io.options import FileOptions
-from lindisc.io.table import Block, Table, block_length, column_names, sample_length
+from lindisc.io.table import Block, Table, block_length, column_names, damaged, sample_length
 from lindisc.linalg.rows import Array
 
 
@@ -36,22 +38,33 @@ def _as_cells(column: pl.Series) -> list[str]:
 
 
 class ParquetTable(_TypedTable):
-    """A Parquet file, streamed by polars."""
+    """A Parquet file. pyarrow reads it page by page; polars would hold several row groups."""
 
     def __init__(self, path: Path, options: FileOptions) -> None:
         super().__init__(path, options)
-        scan = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
-        stored = scan.collect_schema().names()
+        with self._open() as file:
+            stored, self.estimated_rows = file.schema_arrow.names, file.metadata.num_rows
+            top = next(file.iter_batches(sample_length(len(stored))), None)
         self.names = column_names(stored)
-        self.scan = scan.rename(dict(zip(stored, self.names, strict=True)))
+        self.stored = dict(zip(self.names, stored, strict=True))
         self.row_names = "__index_level_0__" if "__index_level_0__" in stored else None
-        self.estimated_rows = scan.select(pl.len()).collect().item()
-        self._set_sample(self.scan.head(sample_length(len(stored))).collect())
+        self._set_sample(pl.DataFrame(top))
 
     def _frames(self, columns: list[str]) -> Iterator[pl.DataFrame]:
-        positions = {name: at for at, name in enumerate(self.names)}
-        chosen = self.scan.select(pl.nth([positions[name] for name in columns]))
-        return iter(chosen.collect_batches(chunk_size=block_length(len(columns))))
+        stored = [self.stored[name] for name in columns]
+        with self._open() as file:
+            for batch in file.iter_batches(block_length(len(columns)), columns=stored):
+                yield pl.DataFrame(batch.select(stored).rename_columns(columns))
+
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        import pyarrow.parquet
+
+        with open(self.path, "rb") as file:
+            try:
+                yield pyarrow.parquet.ParquetFile(file, pre_buffer=False, buffer_size=2**16)
+            except (pyarrow.ArrowException, OSError) as error:
+                raise damaged(self.path, error) from error
 
 
 class ArrayTable(_TypedTable):
@@ -80,7 +93,7 @@ class ArrayTable(_TypedTable):
         try:
             return np.lib.format.open_memmap(self.path, mode="r")
         except ValueError as error:
-            raise InputError(f"{self.path} cannot be read as an array: {error}") from error
+            raise damaged(self.path, error) from error
 
     def _frame(self, rows: Array) -> pl.DataFrame:
         columns = [rows[field] for field in rows.dtype.names] if rows.dtype.names else rows.T

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from lindisc.data.coding import loosely
 from lindisc.errors import InputError, Note, listing
+from lindisc.io.profile import MIXED
 
 _MOST_FRACTIONAL_CLASSES = 10
+_SUMMARIES = ("total", "totals", "grand total", "sum", "合计", "总计")
 
 
 @dataclass
@@ -71,10 +73,24 @@ def require_two_classes(target: str, census: Census) -> None:
     raise InputError(found)
 
 
-def label_notes(census: Census) -> Iterator[Note]:
-    """Warnings about classes that are probably mistakes, or that were lost."""
+def refuse_summary_rows(target: str, census: Census) -> None:
+    """Refuse a spreadsheet's row of totals, which would pass for a class."""
+    for label, n in census.class_counts.items():
+        if n == 1 and label.casefold().rstrip(":") in _SUMMARIES:
+            raise InputError(
+                f"The one row with {label!r} in column {target!r} looks like a summary of the "
+                f"others. Leave it out with --missing {label!r}, or give the column to "
+                "--categorical if that is a class."
+            )
+
+
+def census_notes(census: Census) -> Iterator[Note]:
+    """Warnings about classes that are probably mistakes, and what was lost unasked."""
+    for column, reason in list(census.columns_left_out.items())[:100]:
+        if reason.startswith(MIXED):
+            yield Note(f"Column {column!r} is left out: it holds {reason}.", "warning")
     if lone := [label for label, n in census.class_counts.items() if n == 1]:
-        text = f"Classes with only one row: {listing(map(repr, lone))}. Is it a slip or a total?"
+        text = f"Classes with only one row: {listing(map(repr, lone))}. Check the spelling."
         yield Note(text, "warning")
     if lost := [label for label in census.missing_by_class if label not in census.class_counts]:
         text = f"Classes left out, as all their rows lack a value: {listing(map(repr, lost))}."

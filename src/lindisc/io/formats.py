@@ -13,7 +13,7 @@ from lindisc.io.binary import ArrayTable, ParquetTable
 from lindisc.io.delimited import DelimitedTable
 from lindisc.io.options import FileOptions
 from lindisc.io.svmlight import SparseTable, is_svmlight
-from lindisc.io.table import Table
+from lindisc.io.table import Table, damaged
 from lindisc.io.text import first_lines
 
 _PARQUET = (".parquet", ".pq", ".parq")
@@ -70,5 +70,4 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, gzip.BadGzipFile, zlib.error, EOFError) as error:
-        reason = str(error).partition("\n")[0]
-        raise InputError(f"{path} is damaged, or is not what its name says: {reason}") from error
+        raise damaged(path, error) from error

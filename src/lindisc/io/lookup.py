@@ -1,7 +1,7 @@
 """Finding the columns that an option means, by name or by position."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 from lindisc.data.coding import as_text, match_names
@@ -51,11 +51,12 @@ def suggest(table: Table, word: str) -> str:
     else:
         folded = {name.casefold(): name for name in table.names}
         close = get_close_matches(word.casefold(), folded, 1)
-        advice = f"Did you mean {folded[close[0]]!r}?" if close else _all_names(table.names)
+        advice = f"Did you mean {folded[close[0]]!r}?" if close else _all_names(table)
     return " ".join([advice, *(note.text for note in table.notes)])
 
 
-def _all_names(names: Sequence[str]) -> str:
-    if len(names) == 1:
+def _all_names(table: Table) -> str:
+    names = table.names
+    if len(names) == 1 and table.unit == "line":
         return f"Its only column is {names[0][:80]!r}; if there are more, give --separator."
     return f"Its columns are {listing(map(repr, names), 20)}."

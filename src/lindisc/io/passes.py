@@ -74,7 +74,7 @@ class Pass:
     def _parts(self, file: int, table: Table | SparseTable) -> Iterator[Part]:
         if isinstance(table, SparseTable):
             for rows in ahead(table.blocks()):
-                yield self._complete(file, rows.lines, rows.X, [rows.labels], None)
+                yield self._complete(file, rows.lines, rows.X, [rows.labels])
             return
         own = self._own_names(table)
         numeric = [own[column] for column in self.roles.numeric]
@@ -84,7 +84,7 @@ class Pass:
         for block in ahead(table.blocks(typed, [*coded, *watched])):
             _watch(block, watched)
             X, factors = block.numbers(numeric), [block.categories(column) for column in coded]
-            yield self._complete(file, block.lines, X, factors, np.isnan(X))
+            yield self._complete(file, block.lines, X, factors)
 
     def _own_names(self, table: Table) -> dict[str, str]:
         """The first file's columns, as this one spells them."""
@@ -111,18 +111,16 @@ class Pass:
         lines: Array,
         X: Rows,
         factors: list[tuple[list[Any], Array]],
-        gaps: Array | None,
     ) -> Part:
         """Count a block's rows, and keep those that lack nothing."""
-        absent = np.array([codes < 0 for _, codes in factors])
-        keep, blank = ~absent.any(axis=0), absent.all(axis=0) & (gaps is not None)
-        if gaps is not None and gaps.any():
-            keep &= ~gaps.any(axis=1)
-            blank &= gaps.all(axis=1)
-            self._count_gaps(self.roles.numeric, gaps[~blank].sum(axis=0))
-        elif self.roles.numeric:
-            blank[:] = False
-        self._count_gaps(self.roles.coded, absent[:, ~blank].sum(axis=1))
+        columns, gaps = self.roles.coded, np.array([codes < 0 for _, codes in factors]).T
+        if not is_sparse(X) and (gaps.any() or np.isnan(X.min(initial=0))):
+            columns, gaps = [*columns, *self.roles.numeric], np.hstack([gaps, np.isnan(X)])
+        keep = np.asarray(~gaps.any(axis=1))
+        # A row of bare separators is no row at all.
+        blank = np.asarray(gaps.all(axis=1) & (not is_sparse(X)))
+        counts = zip(columns, gaps[~keep & ~blank].sum(axis=0).tolist(), strict=True)
+        self.census.missing_by_column.update({column: n for column, n in counts if n})
         self._count_rows(*factors[0], keep, int(blank.sum()))
         codes = [
             self._number(column, distinct, found[keep])
@@ -130,10 +128,6 @@ class Pass:
         ]
         part = Part(file, lines, np.array(codes), X)
         return part if keep.all() else replace(part, lines=lines[keep], X=X[np.flatnonzero(keep)])
-
-    def _count_gaps(self, columns: Sequence[str], counts: Array) -> None:
-        found = {column: int(n) for column, n in zip(columns, counts, strict=True) if n}
-        self.census.missing_by_column.update(found)
 
     def _count_rows(self, labels: list[Any], codes: Array, keep: Array, n_blank: int) -> None:
         census = self.census

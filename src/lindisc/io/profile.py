@@ -1,5 +1,6 @@
 """What kind of values a column holds."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,7 +12,9 @@ from lindisc.io.table import Table
 from lindisc.linalg.rows import Array
 
 NUMBERS, EMPTY, TEXT, IDENTIFIER = "numbers", "empty", "text", "identifier"
+MIXED = "numbers mixed with text"
 
+_WITH_UNIT = re.compile(r"[-+]?(?:[$€£¥<>~] ?\d[\d.,]*|\d[\d.,]* ?\D{1,8})")
 _RUN = 20
 _FEW_WORDS = 5
 
@@ -47,9 +50,8 @@ class Profile:
         if self.kind != TEXT:
             return self.kind
         example = next(iter(self.examples))
-        if 10 * self.numbers > self.words:
-            return f"numbers mixed with text such as {example[:30]!r}"
-        return f"text such as {example[:30]!r}" if example[0].isdigit() else TEXT
+        mixed = 10 * self.numbers > self.words or all(map(_WITH_UNIT.fullmatch, self.examples))
+        return f"{MIXED}, such as {example[:30]!r}" if mixed else TEXT
 
     def add(self, values: Array, words: Sequence[str]) -> None:
         """Count some more rows: their numbers in order, and their words."""
@@ -66,7 +68,7 @@ class Profile:
         with np.errstate(invalid="ignore"):
             ways = np.sign(np.diff(joined))
         for way in self.steps:
-            self.steps[way] += np.count_nonzero(ways[-len(values) :] == way)
+            self.steps[way] += int((ways[-len(values) :] == way).sum())
             if b"\1" * (_RUN - 1) in (ways == way).tobytes():
                 self.runs.add(way)
         self.tail = joined[-_RUN:]

@@ -94,5 +94,5 @@ def _require_numbers(features: list[str], profiles: Mapping[str, Profile]) -> No
         if profiles[name].kind == TEXT and not profiles[name].numbers:
             raise InputError(
                 f"--features: column {name!r} holds text, such as "
-                f"{next(iter(profiles[name].examples))[:80]!r}. Give it to --categorical to code it."
+                f"{next(iter(profiles[name].examples))[:80]!r}. --categorical would code it."
             )

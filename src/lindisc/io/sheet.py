@@ -11,7 +11,7 @@ from lindisc.errors import InputError, Note, listing
 from lindisc.io.dialect import find_decimal
 from lindisc.io.header import find_layout
 from lindisc.io.options import FileOptions
-from lindisc.io.table import Block, Table, block_length, sample_length
+from lindisc.io.table import Block, Table, block_length, damaged, sample_length
 
 
 class SheetTable(Table):
@@ -29,8 +29,7 @@ class SheetTable(Table):
                 for kind in ("string", "float")
             )
         except fastexcel.FastExcelError as error:
-            reason = str(error).splitlines()[0]
-            raise InputError(f"{path} cannot be read as a workbook: {reason}") from error
+            raise damaged(path, error) from error
         top = text.head(2 * sample_length(text.width)).fill_null("").rows()
         try:
             layout = find_layout(self, list(enumerate(map(list, top), 1)), expected)

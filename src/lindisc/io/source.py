@@ -10,7 +10,13 @@ from lindisc.data.source import Dataset, Source, concatenate
 from lindisc.errors import InputError, Note
 from lindisc.io import spool
 from lindisc.io.ahead import ahead
-from lindisc.io.census import label_notes, require_discrete, require_two_classes, spelling_notes
+from lindisc.io.census import (
+    census_notes,
+    refuse_summary_rows,
+    require_discrete,
+    require_two_classes,
+    spelling_notes,
+)
 from lindisc.io.formats import list_files, open_table
 from lindisc.io.options import ColumnOptions, FileOptions
 from lindisc.io.passes import Part, Pass
@@ -19,7 +25,7 @@ from lindisc.io.roles import Roles, choose_roles, require_features
 from lindisc.io.svmlight import SparseTable, fit_width
 from lindisc.io.table import Table, block_length
 from lindisc.linalg.memory import require_memory
-from lindisc.linalg.rows import Array, is_sparse
+from lindisc.linalg.rows import Array, Rows, is_sparse
 from lindisc.linalg.threads import row_blocks
 from lindisc.progress import track
 
@@ -28,7 +34,7 @@ class FileSource(Source):
     """The complete rows of some files, which have been read through once.
 
     So the shape is exact, any bad row has been reported, and every chunk lists all the
-    ``classes``. ``census`` says what was read and left out, and ``notes`` what the user should know.
+    ``classes``. ``census`` says what was read and left out.
     """
 
     def __init__(self, reading: Pass, estimated_rows: int) -> None:
@@ -56,7 +62,7 @@ class FileSource(Source):
     @property
     def notes(self) -> tuple[Note, ...]:
         """What the user should hear about the files."""
-        notes = [*getattr(self._reading.first, "notes", ()), *label_notes(self.census)]
+        notes = [*getattr(self._reading.first, "notes", ()), *census_notes(self.census)]
         for column, texts in self._reading.texts.items():
             notes += spelling_notes(column, list(texts))
         return tuple(notes)
@@ -107,9 +113,9 @@ class FileSource(Source):
     def _bytes(self) -> int:
         return 12 * self._stored or 8 * self.shape[0] * self.shape[1]
 
-    def _note_indices(self, X: np.ndarray) -> None:
+    def _note_indices(self, X: Rows) -> None:
         first, last = self._indices
-        lowest = int(X.indices.min(initial=1))  # type: ignore[attr-defined]
+        lowest = int(X.indices.min(initial=1))
         self._indices = min(first, lowest), max(last, X.shape[1] - 1)
         self._stored += X.size
 
@@ -175,6 +181,7 @@ def read_source(
     require_two_classes(roles.target, source.census)
     if not roles.named_classes:
         require_discrete(roles.target, source.census.class_counts, source.census.rows_used)
+        refuse_summary_rows(roles.target, source.census)
     if not source.names:
         raise InputError(f"{files[0]} has no features: every category has only one value.")
     return source

@@ -4,7 +4,7 @@ import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import IO, Any
+from typing import Any
 from weakref import finalize
 
 import numpy as np
@@ -26,7 +26,7 @@ class Spool:
         self._held: list[Sequence[Array]] = []
         self._stored: list[tuple[int, list[tuple[Any, ...]]]] = []
         self._bytes = 0
-        self._file: IO[bytes] | None = None
+        self._file: Any = None
         self._lock = threading.Lock()
 
     def append(self, arrays: Sequence[Array]) -> None:
@@ -43,12 +43,11 @@ class Spool:
     def __iter__(self) -> Iterator[Sequence[Array]]:
         yield from self._held
         for offset, forms in self._stored:
-            assert self._file is not None
             arrays = [np.empty(*form) for form in forms]
             with self._lock:
                 self._file.seek(offset)
                 for array in arrays:
-                    self._file.readinto(array.ravel("K").view(np.uint8))  # type: ignore[attr-defined]
+                    self._file.readinto(_bytes_of(array))
             yield arrays
 
     def _write(self, arrays: Sequence[Array]) -> bool:
@@ -56,11 +55,15 @@ class Spool:
             if self._file is None:
                 self._file = tempfile.TemporaryFile()  # noqa: SIM115
                 finalize(self, self._file.close)
-            forms = [(a.shape, a.dtype, "F" if a.flags.f_contiguous else "C") for a in arrays]
+            forms = [(a.shape, a.dtype, "F" if np.isfortran(a) else "C") for a in arrays]
             self._stored.append((self._file.tell(), forms))
-            for array, form in zip(arrays, forms, strict=True):
-                self._file.write(array.ravel(form[2]).view(np.uint8))  # type: ignore[call-overload]
+            for array in arrays:
+                self._file.write(_bytes_of(array))
             self._file.flush()
         except OSError:
             return False
         return True
+
+
+def _bytes_of(array: Array) -> Array:
+    return array.ravel("A").view(np.uint8)

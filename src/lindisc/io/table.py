@@ -127,6 +127,12 @@ def _is_number(word: str) -> bool:
         return False
 
 
+def damaged(path: Path, error: Exception) -> InputError:
+    """A library's complaint about a file, as a message that names the file."""
+    reason = str(error).partition("\n")[0]
+    return InputError(f"{path} is damaged, or is not what its name says: {reason}")
+
+
 def position_name(position: int) -> str:
     """The name of a column that has none. Positions in files count from 1."""
     return f"column {position + 1}"

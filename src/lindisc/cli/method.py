@@ -1,0 +1,95 @@
+"""The options that choose a method and set it up."""
+
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Annotated, Any
+
+from lindisc.cli.options import option
+from lindisc.data.coding import as_text, natural_order
+from lindisc.errors import InputError, listing
+from lindisc.methods import METHODS, spec_class
+
+if TYPE_CHECKING:
+    from lindisc.criteria.spec import Spec
+    from lindisc.linalg.rows import Array
+
+
+def _flag(name: str, text: str) -> Any:
+    return option(None, text, f"--{name}/--no-{name}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MethodOptions:
+    """Each field but ``method`` is the spec's field of that name. None leaves its default."""
+
+    method: Annotated[
+        str, option("NAME", f"{', '.join(METHODS)}. The first by default.", "--method", "-m")
+    ] = METHODS[0]
+    multiclass: Annotated[str | None, option("SCHEME", "machine (default), ovr or ovo.")] = None
+    standardize: Annotated[
+        bool | None, _flag("standardize", "Scale the columns for penalties and steps.")
+    ] = None
+    shrinkage: Annotated[
+        str | None, option("GAMMA", "Fisher: 0 to 1, auto or as-needed (default).")
+    ] = None
+    priors: Annotated[
+        str | None,
+        option("LIST", "Fisher: equal, a=0.3,b=0.7, or 0.3,0.7. The classes' shares by default."),
+    ] = None
+    n_components: Annotated[int | None, option("N", "Fisher: classify on the first N axes.")] = None
+    alpha: Annotated[
+        str | None, option("PENALTY", "Least squares: 0 or more, or as-needed (default).")
+    ] = None
+    solver: Annotated[
+        str | None, option("NAME", "Least squares: auto (default), gradient or lms.")
+    ] = None
+    rule: Annotated[str | None, option("NAME", "Perceptron: single (default) or batch.")] = None
+    step: Annotated[str | None, option("NAME", "Perceptron: fixed (default) or relaxation.")] = None
+    margin: Annotated[float | None, option("B", "Perceptron: the margin to reach.")] = None
+    keep: Annotated[
+        str | None, option("NAME", "Perceptron: average (default), pocket or last weights.")
+    ] = None
+    shuffle: Annotated[bool | None, _flag("shuffle", "Perceptron: shuffle each pass.")] = None
+    early_stop: Annotated[
+        bool | None, _flag("early-stop", "Perceptron: stop when the classes are seen to overlap.")
+    ] = None
+    learning_rate: Annotated[float | None, option("RATE", "Iterative rules: the step.")] = None
+    max_iter: Annotated[int | None, option("N", "Iterative rules: the most passes.")] = None
+    random_state: Annotated[int | None, option("SEED", "For what is random.")] = None
+
+    def spec(self, classes: "Array | None" = None) -> "Spec":
+        """The checked spec. Priors refer to the classes, and are left out until those are known."""
+        kind = spec_class(self.method)
+        given = {k: v for k, v in vars(self).items() if v is not None and k != "method"}
+        if foreign := given.keys() - {field.name for field in fields(kind)}:
+            flags = listing(sorted(f"--{name.replace('_', '-')}" for name in foreign))
+            raise InputError(f"--method {self.method} does not take {flags}.")
+        values = {name: number_or_word(value) for name, value in given.items() if name != "priors"}
+        if self.priors is not None and classes is not None:
+            values["priors"] = _priors(self.priors, classes.tolist())
+        return kind(**values)
+
+
+def number_or_word(value: Any) -> Any:
+    """Text as a number if it is one, and ``none`` as None."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return float(value)
+    except ValueError:
+        return None if value.lower() == "none" else value
+
+
+def _priors(text: str, classes: list[str]) -> tuple[float, ...]:
+    """In the model's order of classes. Bare numbers come in the order in which we show them."""
+    if text == "equal":
+        return (1 / len(classes),) * len(classes)
+    shown = [classes[at] for at in natural_order(classes)]
+    entries = [entry.rpartition("=") for entry in text.split(",")]
+    labels = [as_text(label) for label, _, _ in entries] if "=" in text else shown
+    values = [number_or_word(value) for _, _, value in entries]
+    numbers = all(isinstance(value, float) for value in values)
+    if not numbers or len(values) != len(classes) or sorted(labels) != classes:
+        raise InputError(
+            f"--priors must be equal, or a number for each class ({listing(shown)}); got {text!r}."
+        )
+    return tuple(value for _, value in sorted(zip(labels, values, strict=True)))
