@@ -1,12 +1,45 @@
 """``lindisc fit``"""
 
-from lindisc.cli.options import Json, TableInput, with_options
-from lindisc.cli.reading import describe, reading_json
-from lindisc.cli.terminal import emit_json, say
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from lindisc.cli.method import MethodOptions
+from lindisc.cli.options import Json, TableInput, check_output, option, with_options
+from lindisc.cli.terminal import deliver, emit_json, say, tell
+from lindisc.cli.validation import Validation
 
 
 @with_options
-def fit(table: TableInput, as_json: Json = False) -> None:
-    """Fit a discriminant to a table."""
-    source = table.read()
-    emit_json(reading_json(source)) if as_json else say(*describe(source))
+def fit(
+    table: TableInput,
+    method: MethodOptions,
+    validation: Validation,
+    output: Annotated[Path | None, option("MODEL", "Save the model.", "--output", "-o")] = None,
+    all_equations: Annotated[
+        bool, option(None, "Print the equations however long they are.", "--all-equations")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Fit a discriminant to a table, and say how well it does."""
+    from lindisc import fitting
+    from lindisc.cli.analysis import Analysis, count_errors
+
+    check_output("--output", output, table.data)
+    streams = method.spec().closed_form
+    source = table.read(groups=validation.groups, in_memory=not streams)
+    spec = method.spec(source.classes)
+    model = replace(fitting.fit(spec, source), coding=source.coding, names=source.names)
+    deliver(model.solution.notes)
+    analysis = Analysis(source, model, count_errors(model, source), validation.run(spec, source))
+    lines = [] if as_json else analysis.lines(all_equations)
+    if output is not None:
+        from lindisc.io.model_file import write_model
+
+        write_model(model, output)
+    if as_json:
+        emit_json(analysis.json())
+    else:
+        say(*lines)
+    if output is not None:
+        tell(f"Saved the model to {output}.")

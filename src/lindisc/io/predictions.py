@@ -79,7 +79,7 @@ class Predictions:
                 block = Block(table, whole.frame[rows], whole.lines[rows])
                 X = self._encode(block, own)
                 truth = None if target is None else block.categories(target)
-                yield _beside(block.frame[kept], self._predict(X, truth))
+                yield _beside([block.frame[name] for name in kept], self._predict(X, truth))
 
     def _encode(self, block: Block, own: dict[str, str]) -> Array:
         coding = self.coding
@@ -168,13 +168,12 @@ class Predictions:
             self.notes.append(Note(text, "warning"))
 
 
-def _beside(kept: pl.DataFrame, predicted: pl.DataFrame) -> pl.DataFrame:
+def _beside(kept: list[pl.Series], predicted: pl.DataFrame) -> pl.DataFrame:
     """A kept column gives way to one of ours that has its name."""
-    taken = {*kept.columns, *predicted.columns}
-    columns = kept.get_columns()
-    for at, column in enumerate(columns):
-        name = column.name
-        while column.name in predicted.columns and name in taken:
-            name += "_input"
-        columns[at] = column.alias(name)
-    return pl.DataFrame([*columns, *predicted.get_columns()])
+    taken = {*(column.name for column in kept), *predicted.columns}
+
+    def free(name: str) -> str:
+        return free(f"{name}_input") if name in taken else name
+
+    kept = [c.alias(free(c.name)) if c.name in predicted.columns else c for c in kept]
+    return pl.DataFrame([*kept, *predicted.get_columns()])

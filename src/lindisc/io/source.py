@@ -60,6 +60,10 @@ class FileSource(Source):
         return self.census.rows_used, len(self.names or ())
 
     @property
+    def sparse(self) -> bool:
+        return isinstance(self._reading.first, SparseTable)
+
+    @property
     def notes(self) -> tuple[Note, ...]:
         """What the user should hear about the files."""
         notes = [*getattr(self._reading.first, "notes", ()), *census_notes(self.census)]
