@@ -12,7 +12,16 @@ from lindisc.criteria.spec import Affine, Solution, Spec
 from lindisc.data.matrix import Names, require_finite
 from lindisc.errors import InputError
 from lindisc.geometry.hyperplane import Hyperplane
-from lindisc.linalg.rows import Array, Rows, beside, is_sparse, map_blocks, namespace, on_device
+from lindisc.linalg.rows import (
+    Array,
+    Rows,
+    beside,
+    is_sparse,
+    map_blocks,
+    namespace,
+    on_device,
+    to_host,
+)
 
 if TYPE_CHECKING:
     from lindisc.data.coding import Coding
@@ -69,6 +78,16 @@ class Model:
     def winners(self, X: Rows) -> Any:
         """Each row's predicted class, as a position in ``classes``."""
         return self._evaluate(X, self._planes, lambda g: multiclass.winners(self._scores(g)))
+
+    def predict(self, X: Rows) -> Any:
+        """Each row's predicted label. Labels that are numbers stay on the rows' device."""
+        winners = self.winners(X)
+        if not on_device(winners):
+            return self.classes.take(winners)
+        if self.classes.dtype.kind not in "fiub":
+            return self.classes.take(to_host(winners))
+        xp = namespace(winners)
+        return xp.take(beside(winners, self.classes), xp.astype(winners, xp.int64))
 
     def is_ambiguous(self, X: Rows) -> Any:
         """Whether the multiclass scheme leaves each row undecided."""

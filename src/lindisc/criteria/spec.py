@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from lindisc.data.source import Dataset
 from lindisc.errors import InputError, Note
@@ -65,6 +65,10 @@ class Spec(ABC):
     def closed_form(self) -> bool:
         """Whether the scatter statistics determine the solution."""
         return False
+
+    def for_classes(self, present: Array) -> Self:
+        """The options for rows, such as a fold's, that have only the classes marked present."""
+        return self
 
     @abstractmethod
     def solve(self, data: Dataset) -> Solution:

@@ -48,6 +48,11 @@ def is_frame(X: Any) -> bool:
     return hasattr(X, "columns") and hasattr(X, "to_numpy")
 
 
+def is_dask(X: Any) -> bool:
+    """Whether X is a Dask collection, asked without importing Dask."""
+    return hasattr(X, "__dask_graph__")
+
+
 def is_foreign_array(X: Any) -> bool:
     """Whether X is an array of another array library, such as PyTorch or CuPy."""
     return hasattr(X, "__dlpack__") and hasattr(X, "device") and not isinstance(X, np.ndarray)

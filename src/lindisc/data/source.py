@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lindisc.data.labels import as_vector, encode_labels
-from lindisc.data.matrix import Names, as_rows
+from lindisc.data.matrix import Names, as_rows, is_dask
 from lindisc.errors import InputError
 from lindisc.linalg.memory import require_memory
-from lindisc.linalg.rows import Array, Rows, dense, is_sparse, read
+from lindisc.linalg.rows import Array, Rows, SubsetRows, dense, is_sparse, on_device, read
 
 T = TypeVar("T")
 
@@ -31,6 +31,11 @@ class Source(ABC):
     def shape(self) -> tuple[int, int]:
         """Rows and columns. The rows are an estimate until a file has been read once."""
 
+    @property
+    def sparse(self) -> bool:
+        """Whether the chunks hold sparse rows."""
+        return False
+
     @abstractmethod
     def chunks(self) -> Iterator["Dataset"]:
         """The rows, in order."""
@@ -47,7 +52,7 @@ class Source(ABC):
         """All rows at once, or a refusal when they would not fit in memory."""
         n, d = self.shape
         require_memory(
-            2 * 8 * n * d,
+            0 if self.sparse else 2 * 8 * n * d,
             f"This method needs all of its {n:,} × {d:,} values at once, which",
             "Fisher's discriminant and least squares read the rows in blocks instead.",
         )
@@ -100,6 +105,10 @@ class Dataset(Source):
     def shape(self) -> tuple[int, int]:
         return self.X.shape[0], self.X.shape[1]
 
+    @property
+    def sparse(self) -> bool:
+        return is_sparse(self.X)
+
     def chunks(self) -> Iterator["Dataset"]:
         yield self
 
@@ -122,6 +131,13 @@ class Dataset(Source):
             weights=None if self.weights is None else self.weights[rows],
             margins=None if self.margins is None else self.margins[rows],
         )
+
+    def view(self, rows: Array) -> "Dataset":
+        """Like ``take``, but dense rows are not copied. It suits a single pass."""
+        if is_sparse(self.X) or on_device(self.X):
+            return self.take(rows)
+        labels = replace(self, X=np.empty((len(self.y), 0))).take(rows)
+        return replace(labels, X=SubsetRows(self.X, rows))
 
     def compact(self) -> "Dataset":
         """Without the rows of weight zero, and without classes that have no rows."""
@@ -191,3 +207,12 @@ def _per_row(name: str, values: Any, n: int, zero_allowed: bool = False) -> Arra
         row, wanted = good.argmin(), "zero or more" if zero_allowed else "positive"
         raise InputError(f"{name} must be finite and {wanted}, but row {row} is {vector[row]}.")
     return vector
+
+
+def as_source(X: Any, y: Any, sample_weight: Any = None, margins: Any = None) -> Source:
+    """A caller's rows and labels as a source: in memory, or left on their Dask cluster."""
+    if is_dask(X):
+        from lindisc.data.distributed import DaskSource
+
+        return DaskSource(X, y, sample_weight, margins)
+    return Dataset.of(X, y, sample_weight, margins)

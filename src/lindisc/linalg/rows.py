@@ -53,6 +53,17 @@ class MappedRows(LazyRows):
         return self.function(read(self.X, rows))
 
 
+class SubsetRows(LazyRows):
+    """Some rows of a dense matrix, left where they are."""
+
+    def __init__(self, X: Rows, positions: Array) -> None:
+        self.X, self.positions = X, positions
+        self.shape, self.dtype = (len(positions), X.shape[1]), X.dtype
+
+    def __getitem__(self, rows: slice | Array) -> Array:
+        return np.asarray(read(self.X, self.positions[rows], dtype=None))
+
+
 def is_sparse(X: Rows) -> bool:
     """Whether X is a SciPy sparse matrix, asked without importing SciPy."""
     return hasattr(X, "tocsr")
@@ -97,6 +108,12 @@ def dense(X: Rows, rows: slice | Array = slice(None)) -> Array:
     """Some rows of X as a float64 NumPy array. It may be a view of X."""
     block = read(X, rows)
     return block.toarray() if is_sparse(block) else to_host(block)
+
+
+def product(A: Any, B: Any) -> Any:
+    """A @ B. NumPy's operator keeps the GIL when the result is small, and ``dot`` never does."""
+    plain = isinstance(A, np.ndarray) and isinstance(B, np.ndarray)
+    return np.dot(A, B) if plain and A.shape[0] * (B.size // len(B)) <= 512 else A @ B
 
 
 def block_rows(X: Rows, width: int = 0) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from lindisc.linalg.moments import class_sums
 from lindisc.linalg.rows import (
     Array,
     Rows,
@@ -14,6 +15,7 @@ from lindisc.linalg.rows import (
     spread_positions,
     sum_blocks,
 )
+from lindisc.linalg.threads import map_shares
 
 
 def shift_sparse(X: Any) -> tuple[Any, Array]:
@@ -69,7 +71,7 @@ class Standardized:
 
                 def moments(block: Any, rows: slice) -> Array:
                     Z = dense(block) - shift
-                    return np.array([w[rows] @ Z, w[rows] @ np.square(Z, out=Z)])
+                    return np.array([np.dot(w[rows], Z), np.dot(w[rows], np.square(Z, out=Z))])
 
                 rest, squares = sum_blocks(moments, X)
             variance = np.maximum(squares - rest**2, 0)
@@ -101,6 +103,35 @@ class Standardized:
         """Zᵀ V, for a vector or a matrix V."""
         product = sum_blocks(lambda block, rows: V[rows].T @ self._shifted(block), self.X)
         return ((product - np.multiply.outer(V.sum(axis=0), self.rest)) * self.factor).T
+
+    def class_sums(self, y: Array, n_classes: int, weights: Array | None) -> Array:
+        """Each class's (weighted) sum of X − centre, in X's own units."""
+
+        def part(block: Any, rows: slice) -> Array:
+            w = None if weights is None else weights[rows]
+            return np.asarray(class_sums(self._shifted(block), y[rows], n_classes, w))
+
+        return np.asarray(
+            sum_blocks(part, self.X) - np.outer(np.bincount(y, weights, n_classes), self.rest)
+        )
+
+    def gram(self) -> Array:
+        """Z Zᵀ. Dense columns are standardised a block at a time."""
+        n, d = self.shape
+        if is_sparse(self.X):
+            scaled, mean = self.X.multiply(self.factor).tocsr(), self.rest * self.factor
+            along = scaled @ mean - mean @ mean / 2
+            return np.asarray((scaled @ scaled.T).toarray() - along - along[:, None])
+        X = self.X if isinstance(self.X, np.ndarray) else dense(self.X)
+
+        def part(columns: slice) -> Array:
+            Z = X[:, columns] - self.shift[columns]
+            Z -= self.rest[columns]
+            Z *= self.factor[columns]
+            return np.asarray(Z @ Z.T)
+
+        step = max(512, min(n, 2048))
+        return np.asarray(sum(map_shares(lambda run: sum(map(part, run)), d, step, 2**26 // n**2)))
 
     def _shifted(self, block: Any) -> Any:
         return block if is_sparse(self.X) else dense(block) - self.shift

@@ -1,0 +1,93 @@
+"""Minimum squared error: J(a) = ‖Za − b‖² + α‖w‖², for targets ±b."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from lindisc.criteria.closed_form import ClosedForm, scarce_note
+from lindisc.criteria.forms import Form, form_of
+from lindisc.criteria.forms.base import signed
+from lindisc.criteria.iteration import check_seed
+from lindisc.criteria.spec import Solution
+from lindisc.data.source import Dataset
+from lindisc.linalg.rows import Array
+from lindisc.options import check_choice, check_flag, check_number
+
+# Penalties that generalised cross-validation tries, as multiples of the mean eigenvalue.
+_GCV_GRID = np.logspace(-4, 3, 57)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeastSquares(ClosedForm):
+    """The options of ``LeastSquaresDiscriminant``."""
+
+    method: ClassVar[str] = "least-squares"
+
+    alpha: float | str = "as-needed"
+    solver: str = "auto"
+    learning_rate: Any = "auto"
+    max_iter: int = 1000
+    record: bool = False
+    random_state: Any = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("alpha", self.alpha, words=("as-needed", "auto"))
+        check_choice("solver", self.solver, ("auto", "gradient", "lms"))
+        if not callable(self.learning_rate):
+            check_number("learning_rate", self.learning_rate, strict=True, words=("auto",))
+        check_number("max_iter", self.max_iter, 1, whole=True)
+        check_flag("record", self.record)
+        check_seed(self.random_state)
+
+    @property
+    def closed_form(self) -> bool:
+        return self.solver == "auto"
+
+    @staticmethod
+    def targets(data: Dataset) -> Array:
+        """±1 times the margins: one column for two classes, and otherwise one a class."""
+        T = signed((data.y[:, None] == np.arange(len(data.classes))).astype(np.float64))
+        return T if data.margins is None else T * data.margins[:, None]
+
+    def alpha_for(self, form: Form) -> float:
+        """The number α that the ``alpha`` option stands for."""
+        if self.alpha == "auto" or (self.alpha == "as-needed" and form.rows_are_scarce):
+            return generalised_cross_validation(form)
+        return 0.0 if self.alpha == "as-needed" else float(self.alpha)
+
+    def solve(self, data: Dataset) -> Solution:
+        if self.closed_form:
+            return super().solve(data)
+        from lindisc.criteria.descent import descend
+
+        given = self.alpha if not isinstance(self.alpha, str) else None
+        alpha = self.alpha_for(form_of(data, self.standardize)) if given is None else float(given)
+        solution = descend(self, data, alpha)
+        return replace(solution, details={**solution.details, "alpha": alpha})
+
+    def solve_form(self, form: Form) -> Solution:
+        alpha = self.alpha_for(form)
+        weights, offsets, solver_notes = form.regress(alpha)
+        notes = form.columns.notes(regularised=alpha > 0) + solver_notes
+        if alpha > 0 and self.alpha == "as-needed":
+            notes.append(scarce_note(form, f"the weights have a ridge penalty of {alpha:.3g}"))
+        details = {"alpha": alpha, "n_iter": 1}
+        return Solution(form.columns.affine(weights, offsets), None, details, tuple(notes))
+
+
+def generalised_cross_validation(form: Form) -> float:
+    """The α with the least RSS(α)/(n − df(α))², after Golub, Heath and Wahba (1979)."""
+    if form.dimension == 0:
+        return 0.0
+    values, multiplicities, energies, total_energy = form.spectrum()
+    trace = form.counts.sum() * (form.columns.variance @ form.columns.factor**2)
+    alphas = _GCV_GRID * trace / min(form.dimension, form.n - 1)
+    left = alphas[:, None] / (values + alphas[:, None])  # the share of each direction not fitted
+    beyond_reach = total_energy - energies.sum()
+    residual = left**2 @ energies + (beyond_reach if beyond_reach > 1e-9 * total_energy else 0)
+    freedom = form.n - 1 - multiplicities.sum() + left @ multiplicities
+    score = residual / freedom**2
+    # Among penalties that tie to rounding error, the largest is the same in every form.
+    return float(alphas[np.flatnonzero(score <= score.min() * (1 + 1e-6))[-1]])

@@ -1,0 +1,137 @@
+"""Dask arrays as a source of rows. Dask is imported only when one is passed."""
+
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial, reduce
+from typing import Any, TypeVar
+
+import dask
+import dask.array as da
+import numpy as np
+
+from lindisc.data.labels import as_vector
+from lindisc.data.matrix import Names, as_rows, frame_names, is_dask
+from lindisc.data.source import Dataset, Source, check_length
+from lindisc.errors import InputError
+from lindisc.linalg.rows import Array, is_sparse
+from lindisc.linalg.threads import serial_blas
+
+T = TypeVar("T")
+
+_FAN_IN = 8
+_ROWS_IF_UNKNOWN = 2**20  # a partition, for choosing a form: long enough to count as tall
+
+
+class DaskSource(Source):
+    """Rows left on their workers. Each partition is summarised there, and a tree merges the results.
+
+    It runs on whichever scheduler is active, and never needs the partitions' lengths.
+    """
+
+    def __init__(self, X: Any, y: Any, sample_weight: Any = None, margins: Any = None) -> None:
+        if y is None:
+            raise InputError("Fitting requires y to be passed, but the target y is None.")
+        if margins is not None:
+            raise InputError("margins needs rows in memory; call X.compute() first.")
+        self.X, self.names = as_dask_rows(X)
+        self.arrays = [self.X, self._aligned("y", y)]
+        if sample_weight is not None:
+            self.arrays.append(self._aligned("sample_weight", sample_weight))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        n, d = self.X.shape
+        return (_ROWS_IF_UNKNOWN * self.X.npartitions if np.isnan(n) else int(n)), int(d)
+
+    @property
+    def sparse(self) -> bool:
+        return is_sparse(da.utils.meta_from_array(self.X))
+
+    def chunks(self) -> Iterator[Dataset]:
+        parts = (part.compute() for part in self._summaries(_itself))
+        return (part for part in parts if part is not None)
+
+    def reduce(self, summarise: Callable[[Dataset], T]) -> T:
+        parts, merge = self._summaries(summarise), dask.delayed(_merge)
+        while len(parts) > 1:
+            parts = [merge(*parts[at : at + _FAN_IN]) for at in range(0, len(parts), _FAN_IN)]
+        with serial_blas():  # a local scheduler already has a thread on each core
+            result: T | None = parts[0].compute()
+        if result is None:
+            raise InputError("X has no rows.")
+        return result
+
+    def _summaries(self, summarise: Callable[[Dataset], Any]) -> list[Any]:
+        # One graph for all the arrays, unfused, so that a partition of a file is read once.
+        blocks = zip(
+            *(a.to_delayed(optimize_graph=False).ravel() for a in self.arrays), strict=True
+        )
+        task = dask.delayed(partial(_summarise, summarise, self.names))
+        return [task(number, *block) for number, block in enumerate(blocks)]
+
+    def _aligned(self, name: str, values: Any) -> Any:
+        """One value a row, cut where X is cut."""
+        if not is_dask(values):
+            values = da.from_array(as_vector(values, name), chunks=-1, name=False)
+        values = values.to_dask_array() if hasattr(values, "to_dask_array") else values
+        if values.ndim != 1:
+            raise InputError(f"{name} should be a 1d array with one value per row.")
+        if not np.isnan(self.X.shape[0] + values.shape[0]):
+            check_length(name, values, self.X.shape[0])
+            return values.rechunk(self.X.chunks[:1])
+        if values.npartitions != self.X.npartitions:
+            raise InputError(
+                f"X has {self.X.npartitions} partitions and {name} has {values.npartitions}, and "
+                "their lengths are unknown. Take both from one data frame, "
+                "or call compute_chunk_sizes() first."
+            )
+        return values
+
+
+def as_dask_rows(X: Any) -> tuple[Any, Names]:
+    """A Dask array or data frame as an array whose blocks hold whole rows, and its names."""
+    names = frame_names(X) if hasattr(X, "columns") else None
+    X = X.to_dask_array() if hasattr(X, "to_dask_array") else X
+    if X.ndim != 2 or np.isnan(X.shape[1]):
+        raise InputError(f"X must be a 2D array of rows by columns; its shape is {X.shape}.")
+    return (X if X.numblocks[1] == 1 else X.rechunk({1: -1})), names
+
+
+def map_partitions(function: Callable[[Any], Array], X: Any) -> Any:
+    """Apply a function of rows lazily."""
+    example = function(np.zeros((1, X.shape[1])))
+    return X.map_blocks(
+        partial(_apply, function, example[:0]),
+        chunks=(X.chunks[0], *((size,) for size in example.shape[1:])),
+        drop_axis=[1] if example.ndim == 1 else [],
+        meta=example[:0],
+    )
+
+
+def _apply(function: Callable[[Any], Array], nothing: Array, block: Any) -> Array:
+    if block.shape[0] == 0:
+        return nothing
+    with serial_blas():
+        return function(as_rows(block)[0])
+
+
+def _summarise(
+    summarise: Callable[[Dataset], T], names: Names, number: int, *block: Any
+) -> T | None:
+    if block[0].shape[0] == len(block[1]) == 0:
+        return None
+    try:
+        with serial_blas():
+            return summarise(replace(Dataset.of(*block), names=names))
+    except InputError as error:
+        raise type(error)(f"In partition {number}: {error}") from None
+
+
+def _merge(*parts: Any) -> Any:
+    present = [part for part in parts if part is not None]
+    return reduce(operator.add, present) if present else None
+
+
+def _itself(chunk: Dataset) -> Dataset:
+    return chunk

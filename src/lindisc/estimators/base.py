@@ -1,0 +1,194 @@
+"""What every estimator shares: parameters become a spec, and a model answers."""
+
+import dataclasses
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning, DataConversionWarning, NotFittedError
+
+from lindisc import fitting
+from lindisc.criteria.spec import Spec
+from lindisc.data.matrix import Names, as_rows, is_dask, is_frame
+from lindisc.data.source import Source, as_source
+from lindisc.errors import InputError, LindiscWarning, listing
+from lindisc.geometry.hyperplane import Hyperplane
+from lindisc.linalg.rows import Array, Rows
+from lindisc.methods import spec_class
+from lindisc.model import Model
+
+
+class NotConvergedWarning(LindiscWarning, ConvergenceWarning):
+    """An iterative rule ran out of passes."""
+
+
+_WARNINGS = {"warning": LindiscWarning, "convergence": NotConvergedWarning}
+
+
+class Discriminant(ClassifierMixin, BaseEstimator):
+    """A linear discriminant as a scikit-learn classifier.
+
+    A subclass names its ``_method`` and stores the spec's fields in ``__init__``. The entries of
+    the solution's ``details`` appear as fitted attributes.
+    """
+
+    _method: ClassVar[str]
+    _fitted: Model | None = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the discriminant.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+        y : labels of shape (n,), of any sortable type
+        sample_weight : array of shape (n,), optional
+            Frequencies: a weight of 2 counts a row twice, and 0 drops it.
+        """
+        return self._adopt(fitting.fit(self._spec(), self._source(X, y, sample_weight)))
+
+    def predict(self, X: Any) -> Any:
+        """The class of each row. An exact tie goes to the class that sorts first."""
+        return self._apply(Model.predict, X)
+
+    def decision_function(self, X: Any) -> Any:
+        """One score a class, the largest winning; for two classes, g(x), positive for the second."""
+        return self._apply(Model.scores, X)
+
+    def is_ambiguous(self, X: Any) -> Any:
+        """Mark the rows that the multiclass scheme gives to no class, or to several."""
+        return self._apply(Model.is_ambiguous, X)
+
+    @property
+    def classes_(self) -> Array:
+        """The sorted labels."""
+        return self._model.classes
+
+    @property
+    def coef_(self) -> Array:
+        """The weights w of each discriminant function, in the units of the input."""
+        return self._model.solution.planes.weights
+
+    @property
+    def intercept_(self) -> Array:
+        """The constant w0 of each discriminant function."""
+        return self._model.solution.planes.intercept
+
+    @property
+    def hyperplane_(self) -> Hyperplane:
+        """The boundary between two classes, with ``classes_[1]`` on its positive side."""
+        if len(self.classes_) != 2 or not self.coef_.any():
+            raise AttributeError(
+                "hyperplane_ needs two classes, and weights that are not all zero."
+            )
+        return self._model.hyperplane
+
+    @property
+    def notes_(self) -> list[str]:
+        """What the fit noticed, in plain words."""
+        return [note.text for note in self._model.solution.notes]
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns."""
+        return self._columns()[0]
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The column names, if X had names."""
+        if (names := self._columns()[1]) is None:
+            raise AttributeError("feature_names_in_ needs a fit on named columns.")
+        return np.array(names, dtype=object)
+
+    def __getattr__(self, name: str) -> Any:
+        if hasattr(type(self), name):  # a property refused: let its own message through
+            return object.__getattribute__(self, name)
+        if name.endswith("_") and not name.startswith("_"):
+            details = self._model.solution.details
+            if name[:-1] in details:
+                return details[name[:-1]]
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def __dir__(self) -> list[str]:
+        details = () if self._fitted is None else self._fitted.solution.details
+        return [*super().__dir__(), *(f"{key}_" for key in details)]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._fitted is not None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _spec(self) -> Spec:
+        kind, given = spec_class(self._method), vars(self)
+        names = (field.name for field in dataclasses.fields(kind))
+        return kind(**{name: given[name] for name in names if name in given})
+
+    def _source(self, X: Any, y: Any, sample_weight: Any = None, margins: Any = None) -> Source:
+        if getattr(y, "shape", ())[1:] == (1,):
+            text = "A column-vector y was passed when a 1d array was expected; its column is used."
+            warnings.warn(text, DataConversionWarning, stacklevel=3)
+        return as_source(X, y, sample_weight, margins)
+
+    def _adopt(self, model: Model) -> Self:
+        """Become the fitted estimator of a model, and deliver its warnings."""
+        self._fitted = model
+        for note in model.solution.notes:
+            if note.level in _WARNINGS:
+                warnings.warn(note.text, _WARNINGS[note.level], stacklevel=3)
+        return self
+
+    @property
+    def _model(self) -> Model:
+        if self._fitted is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._fitted
+
+    def _columns(self) -> tuple[int, Names]:
+        return self._model.n_columns, self._model.names
+
+    def _apply(self, method: Callable[[Model, Rows], Any], X: Any) -> Any:
+        model = self._model
+        if is_dask(X):
+            from lindisc.data.distributed import as_dask_rows, map_partitions
+
+            rows, names = as_dask_rows(X)
+            self._check_columns(rows.shape[1], names)
+            return map_partitions(partial(method, model), rows)
+        return method(model, self._rows(X))
+
+    def _rows(self, X: Any) -> Rows:
+        """New rows, checked against the columns of the fit."""
+        coding = self._model.coding
+        rows, names = as_rows(coding.encode(X) if coding is not None and is_frame(X) else X)
+        self._check_columns(rows.shape[1], names)
+        return rows
+
+    def _check_columns(self, d: int, names: Names) -> None:
+        fitted_d, fitted_names = self._columns()
+        if names and fitted_names and names != fitted_names:
+            raise InputError(_name_mismatch(fitted_names, names))
+        if d != fitted_d:
+            raise InputError(
+                f"X has {d} features, but {type(self).__name__} is expecting {fitted_d} features "
+                "as input."
+            )
+
+
+def _name_mismatch(fitted: tuple[str, ...], given: tuple[str, ...]) -> str:
+    """Worded as in scikit-learn, whose checks and users look for these phrases."""
+    text = "The feature names should match those that were passed during fit.\n"
+    for heading, names in (
+        ("unseen at fit time", set(given) - set(fitted)),
+        ("seen at fit time, yet now missing", set(fitted) - set(given)),
+    ):
+        if names:
+            text += f"Feature names {heading}:\n" + "".join(f"- {n}\n" for n in sorted(names)[:8])
+    if set(given) == set(fitted):
+        text += f"Feature names must be in the same order as they were in fit.\n{listing(fitted)}"
+    return text

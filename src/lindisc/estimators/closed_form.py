@@ -1,0 +1,114 @@
+"""Fitting in batches and from statistics, for Fisher's discriminant and least squares."""
+
+from typing import Any, Self
+
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.metaestimators import available_if
+
+from lindisc import fitting
+from lindisc.criteria.batches import Batches
+from lindisc.criteria.scatter import ScatterStats
+from lindisc.criteria.spec import Spec
+from lindisc.data.labels import as_vector
+from lindisc.data.matrix import Names
+from lindisc.data.source import Dataset, Source
+from lindisc.errors import InputError, listing
+from lindisc.estimators.base import Discriminant
+from lindisc.linalg.rows import Array
+from lindisc.model import Model
+
+
+def _is_closed_form(estimator: Any) -> bool:
+    if getattr(estimator, "solver", "auto") in ("gradient", "lms"):
+        raise AttributeError("Batches and statistics need solver='auto'.")
+    return True
+
+
+class ClosedFormDiscriminant(Discriminant):
+    """A discriminant that depends on the rows only through their ``ScatterStats``."""
+
+    _batches: Batches | None = None
+    _unsolved: Spec | None = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        return self._fit(self._spec(), self._source(X, y, sample_weight))
+
+    @available_if(_is_closed_form)
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Add a batch to the rows seen so far, those of an earlier ``fit`` included.
+
+        Solving waits until the model is used. A batch may lack classes or bring new ones, so
+        ``classes`` is not needed; if it is given, other labels are refused.
+        """
+        spec, batch = self._spec(), self._source(X, y, sample_weight)
+        if classes is not None and isinstance(batch, Dataset):
+            require_among(batch.classes, classes)
+        if self._batches is None and self._fitted is not None:
+            raise InputError(
+                "This model keeps no statistics for partial_fit to add to: it was loaded from a "
+                "file, or fitted with margins or on wide data. Use partial_fit from the first batch."
+            )
+        batches = self._batches or Batches(batch.shape[1], batch.names, spec.multiclass == "ovo")
+        if self._batches is not None:
+            self._check_columns(batch.shape[1], batch.names)
+        batches.add(batch)
+        self._batches, self._unsolved, self._fitted = batches, spec, None
+        return self
+
+    @available_if(_is_closed_form)
+    def fit_stats(self, stats: ScatterStats) -> Self:
+        """Fit to statistics. The model is the one that ``fit`` gives on their rows."""
+        if not isinstance(stats, ScatterStats):
+            raise InputError(f"fit_stats takes a ScatterStats, not a {type(stats).__name__}.")
+        return self._adopt(fitting.fit_stats(self._spec(), stats), Batches.after(stats))
+
+    @property
+    def stats_(self) -> ScatterStats:
+        """The statistics of the rows seen so far. Wide fits and loaded models have none."""
+        if self._batches is None:
+            raise AttributeError("This estimator holds no statistics.")
+        return self._batches.stats()
+
+    @property
+    def classes_(self) -> Array:
+        """The sorted labels."""
+        if self._batches is None or self._batches.classes is None:
+            return self._model.classes
+        return self._batches.classes
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._fitted is not None or self._unsolved is not None
+
+    def _fit(self, spec: Spec, source: Source) -> Self:
+        if not fitting.uses_stats(spec, source):
+            return self._adopt(fitting.fit(spec, source))
+        stats = fitting.gather_stats(spec, source)
+        complete = not isinstance(source, Dataset) or source.margins is None
+        batches = Batches.after(stats) if complete else None
+        return self._adopt(fitting.fit_stats(spec, stats, source), batches)
+
+    def _adopt(self, model: Model, batches: Batches | None = None) -> Self:
+        self._batches, self._unsolved = batches, None
+        return super()._adopt(model)
+
+    @property
+    def _model(self) -> Model:
+        spec, batches = self._unsolved, self._batches
+        if spec is not None and batches is not None:
+            if len(self.classes_) < 2:
+                raise NotFittedError("The batches so far hold only one class; a model needs two.")
+            rows = batches.rows()
+            model = fitting.fit(spec, rows) if rows else fitting.fit_stats(spec, batches.stats())
+            self._adopt(model, batches)
+        return super()._model
+
+    def _columns(self) -> tuple[int, Names]:
+        if self._batches is None:
+            return super()._columns()
+        return self._batches.n_columns, self._batches.names
+
+
+def require_among(labels: Array, classes: Any) -> None:
+    """Raise unless a batch's labels are among the classes that the caller announced."""
+    if strays := set(labels.tolist()) - set(as_vector(classes, "classes").tolist()):
+        raise InputError(f"y has labels that are not in classes: {listing(map(repr, strays))}.")

@@ -1,0 +1,136 @@
+"""Fisher's discriminant as a scikit-learn classifier and transformer."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.utils.metaestimators import available_if
+
+from lindisc.errors import InputError
+from lindisc.estimators.base import Discriminant
+from lindisc.estimators.closed_form import ClosedFormDiscriminant
+from lindisc.linalg.rows import Array
+from lindisc.model import Model
+
+
+def _is_machine(estimator: Any) -> bool:
+    fitted = estimator._fitted
+    if (estimator if fitted is None else fitted.spec).multiclass in ("ovr", "ovo"):
+        raise AttributeError('Posteriors and projections need multiclass="machine".')
+    return True
+
+
+class FisherOutputs(TransformerMixin, Discriminant):
+    """What Fisher's machine offers beyond predictions: posteriors and a projection."""
+
+    _method = "fisher"
+
+    @available_if(_is_machine)
+    def predict_proba(self, X: Any) -> Any:
+        """The posterior probability of each class under the Gaussian model, n × K."""
+        return self._apply(Model.posteriors, X)
+
+    @available_if(_is_machine)
+    def predict_log_proba(self, X: Any) -> Any:
+        """The log posteriors, which stay exact where the posteriors underflow."""
+        return self._apply(Model.log_posteriors, X)
+
+    def transform(self, X: Any) -> Any:
+        """The rows on Fisher's axes: centred at the prior-weighted mean, pooled variance 1."""
+        return self._apply(Model.project, X)
+
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
+        """Fit, and project the same rows."""
+        return self.fit(X, y, **fit_params).transform(X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the axes: ``LD1``, ``LD2``, …"""
+        d, names = self._columns()
+        if input_features is not None and names and tuple(input_features) != names:
+            raise InputError("input_features is not equal to feature_names_in_.")
+        if input_features is not None and len(input_features) != d:
+            raise InputError(f"input_features should have length equal to the {d} columns.")
+        return np.array([f"LD{i + 1}" for i in range(self.scalings_.shape[1])], dtype=object)
+
+    @property
+    def scalings_(self) -> Array:
+        """Fisher's axes as columns, in the units of the input."""
+        axes = self._model.solution.axes
+        if axes is None:
+            raise AttributeError('scalings_ needs multiclass="machine".')
+        return axes.weights.T
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = tags.transformer_tags if _offers_axes(self) else None
+        return tags
+
+
+def _offers_axes(estimator: Any) -> bool:
+    return hasattr(estimator, "predict_proba")
+
+
+# Done afterwards, because TransformerMixin wraps these two for set_output as the class is made.
+for _name in ("transform", "fit_transform"):
+    setattr(FisherOutputs, _name, available_if(_is_machine)(vars(FisherOutputs)[_name]))
+
+
+class FisherDiscriminant(FisherOutputs, ClosedFormDiscriminant):
+    """Fisher's linear discriminant, for any number of classes.
+
+    It finds the axes that maximise J(w) = wᵀS_B w / wᵀS_W w, and classifies with the Gaussian
+    model whose covariance is S_W/(n − K).
+
+    Parameters
+    ----------
+    shrinkage : "as-needed", "auto", float from 0 to 1, or None
+        γ in (1 − γ)Σ + γ (tr Σ/d) I. None or 0 is the classical estimate, and ``"auto"`` is the
+        OAS estimate. ``"as-needed"`` is OAS when rows are scarce, and otherwise classical.
+    priors : array of shape (K,), "equal" or None
+        The classes' probabilities, in sorted order. None takes their shares of the rows.
+    n_components : int or None
+        How many axes to keep, for ``transform`` and for prediction.
+    multiclass : {"machine", "ovr", "ovo"}
+        Posteriors and projections belong to the machine.
+    standardize : bool
+        Whether shrinkage acts on standardised columns, which makes it independent of units.
+    basis : Polynomial, Kernel or None
+        Functions of the columns to fit in their place.
+
+    Attributes
+    ----------
+    classes_, coef_, intercept_, hyperplane_, notes_
+        With two classes ``decision_function`` is the log posterior odds of ``classes_[1]``.
+    scalings_ : array of shape (d, k)
+        The axes. There are fewer than K − 1 if the class means span less.
+    explained_variance_ratio_ : array of shape (k,)
+        Each axis's share of the variance between the classes.
+    patterns_ : array of the shape of ``coef_``
+        Activation patterns: each column's covariance with each discriminant function, over that
+        function's variance. Unlike weights, they show where the signal is.
+    shrinkage_, priors_, means_, stats_
+        The γ and priors that were used, the class means, and the ``ScatterStats``.
+
+    Examples
+    --------
+    >>> model = FisherDiscriminant().fit([[0], [1], [3], [4]], ["a", "a", "b", "b"])
+    >>> model.predict([[1.9], [2.1]]).tolist()
+    ['a', 'b']
+    """
+
+    def __init__(
+        self,
+        shrinkage: float | str | None = "as-needed",
+        priors: Any = None,
+        n_components: int | None = None,
+        *,
+        multiclass: str = "machine",
+        standardize: bool = True,
+        basis: Any = None,
+    ) -> None:
+        self.shrinkage = shrinkage
+        self.priors = priors
+        self.n_components = n_components
+        self.multiclass = multiclass
+        self.standardize = standardize
+        self.basis = basis

@@ -1,0 +1,85 @@
+"""The minimum squared error discriminant as a scikit-learn classifier."""
+
+from typing import Any, Self
+
+from lindisc.estimators.closed_form import ClosedFormDiscriminant
+
+
+class LeastSquaresDiscriminant(ClosedFormDiscriminant):
+    """The discriminant that minimises ‖Za − b‖² + α‖w‖², for targets ±b.
+
+    Parameters
+    ----------
+    alpha : "as-needed", "auto" or float
+        The ridge penalty; 0 gives the pseudo-inverse. ``"auto"`` chooses it by generalised
+        cross-validation. ``"as-needed"`` does so when rows are scarce, and is otherwise 0.
+    solver : {"auto", "gradient", "lms"}
+        The closed form, batch gradient descent, or the single-sample Widrow-Hoff rule.
+    learning_rate : "auto", float or function of the step number
+        The step of the two descents. ``"auto"`` converges to the closed form.
+    max_iter : int
+        The most passes that a descent makes.
+    record : bool
+        Whether a descent keeps its steps in ``history_``.
+    multiclass : {"machine", "ovr", "ovo"}
+    standardize : bool
+        Whether the penalty and the steps act on standardised columns. With False, the result
+        equals scikit-learn's ``RidgeClassifier(alpha)``.
+    basis : Polynomial, Kernel or None
+        Functions of the columns to fit in their place.
+    random_state : int or None
+        The seed of the order in which LMS takes the rows.
+
+    Attributes
+    ----------
+    classes_, coef_, intercept_, hyperplane_, notes_
+    alpha_ : float
+        The penalty that was used.
+    stats_ : ScatterStats
+
+    Examples
+    --------
+    >>> model = LeastSquaresDiscriminant().fit([[0], [1], [2], [10]], [0, 0, 1, 1])
+    >>> model.predict([[2]]).tolist()  # separable rows, which least squares need not separate
+    [0]
+    """
+
+    _method = "least-squares"
+
+    def __init__(
+        self,
+        alpha: float | str = "as-needed",
+        solver: str = "auto",
+        *,
+        learning_rate: Any = "auto",
+        max_iter: int = 1000,
+        record: bool = False,
+        multiclass: str = "machine",
+        standardize: bool = True,
+        basis: Any = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.alpha = alpha
+        self.solver = solver
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.record = record
+        self.multiclass = multiclass
+        self.standardize = standardize
+        self.basis = basis
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, margins: Any = None) -> Self:
+        """Fit the discriminant.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+        y : labels of shape (n,), of any sortable type
+        sample_weight : array of shape (n,), optional
+            Frequencies: a weight of 2 counts a row twice, and 0 drops it.
+        margins : positive array of shape (n,), optional
+            The vector b, which scales each row's targets. With n/n_c for the rows of class c,
+            the weights of two classes point in Fisher's direction.
+        """
+        return self._fit(self._spec(), self._source(X, y, sample_weight, margins))

@@ -1,0 +1,47 @@
+"""Saving and loading estimators."""
+
+from typing import Any
+
+import lindisc
+from lindisc.errors import InputError
+from lindisc.estimators.base import Discriminant
+from lindisc.io.archive import PathLike, can_save
+from lindisc.io.model_file import read_described_model, write_model
+
+
+def save_model(estimator: Discriminant, path: PathLike) -> None:
+    """Write a fitted estimator to one file, atomically and without pickle.
+
+    ``load_model`` and ``lindisc predict`` read it, in this release and all later ones.
+    """
+    if not isinstance(estimator, Discriminant):
+        raise InputError(f"save_model takes a lindisc estimator, not a {type(estimator).__name__}.")
+    model, name, params = estimator._model, type(estimator).__name__, estimator.get_params(False)
+    special = name != _plain_name(model.spec) and name in lindisc.__all__ and can_save(params)
+    write_model(model, path, {"class": name, "params": params} if special else None)
+
+
+def load_model(path: PathLike) -> Discriminant:
+    """Read a file that ``save_model`` or ``lindisc fit --output`` wrote, as a fitted estimator.
+
+    The file is checked, and cannot run code. A damaged or newer one raises ``InputError``.
+    """
+    model, described = read_described_model(path)
+    if described is None:
+        estimator = getattr(lindisc, _plain_name(model.spec))()
+        params = {name: getattr(model.spec, name) for name in estimator.get_params(False)}
+    else:
+        estimator, params = _estimator_named(described.get("class"), path), described["params"]
+    estimator.set_params(**params)._fitted = model
+    return estimator
+
+
+def _plain_name(spec: Any) -> str:
+    return f"{type(spec).__name__}Discriminant"
+
+
+def _estimator_named(name: Any, path: PathLike) -> Discriminant:
+    kind = getattr(lindisc, name) if name in lindisc.__all__ else None
+    if not (isinstance(kind, type) and issubclass(kind, Discriminant)):
+        raise InputError(f"{path} is damaged: {name!r} is not a lindisc estimator.")
+    return kind()

@@ -1,0 +1,76 @@
+"""From a method's options and a source of rows to a model."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import cast
+
+from lindisc.criteria import multiclass
+from lindisc.criteria.closed_form import ClosedForm
+from lindisc.criteria.forms import ScatterForm, choose_form
+from lindisc.criteria.scatter import ScatterStats
+from lindisc.criteria.spec import Solution, Spec
+from lindisc.data.source import Dataset, Source, require_classes
+from lindisc.errors import InputError
+from lindisc.linalg.rows import Array
+from lindisc.model import Model
+
+
+def fit(spec: Spec, source: Source) -> Model:
+    """Fit any method to any source."""
+    if uses_stats(spec, source):
+        return fit_stats(spec, gather_stats(spec, source), source)
+    data = source.collect().compact()
+    solution = _solve_scheme(
+        spec, data.classes, lambda: spec.solve(data), lambda splits: spec.solve_splits(data, splits)
+    )
+    return Model(spec, data.classes, solution, data.shape[1], data.names)
+
+
+def uses_stats(spec: Spec, source: Source) -> bool:
+    """Whether ``fit`` goes by way of the scatter statistics, and so reads the rows in blocks."""
+    if not spec.closed_form or spec.basis is not None:
+        return False
+    if spec.multiclass != "machine" and isinstance(source, Dataset) and source.margins is not None:
+        return False
+    return choose_form(source) is ScatterForm
+
+
+def gather_stats(spec: Spec, source: Source) -> ScatterStats:
+    """The statistics that ``fit`` solves from. Large float32 rows may be multiplied as they are."""
+    return ScatterStats.of(source, per_class=spec.multiclass == "ovo", allow_single=True)
+
+
+def fit_stats(spec: Spec, stats: ScatterStats, rows: Source | None = None) -> Model:
+    """Fit a closed form to statistics. Their rows, if given, can refine a poor conditioning."""
+    require_closed_form(spec)
+    closed = cast(ClosedForm, spec)
+    solution = _solve_scheme(
+        spec,
+        stats.classes,
+        lambda: closed.solve_stats(stats, rows),
+        lambda splits: [closed.solve_split_stats(stats, rows, sides) for sides in splits],
+    )
+    return Model(spec, stats.classes, solution, stats.n_columns, stats.names)
+
+
+def require_closed_form(spec: Spec) -> None:
+    """Raise unless the method can be fitted from statistics."""
+    if not spec.closed_form:
+        raise InputError(
+            "Only Fisher's discriminant and least squares with solver='auto' "
+            "can be fitted from statistics or in batches."
+        )
+
+
+def _solve_scheme(
+    spec: Spec,
+    classes: Array,
+    solve: Callable[[], Solution],
+    solve_splits: Callable[[list[Array]], list[Solution]],
+) -> Solution:
+    require_classes(classes)
+    if spec.multiclass == "machine" or len(classes) == 2:
+        solution = solve()
+        return solution if spec.multiclass == "machine" else replace(solution, axes=None)
+    parts = solve_splits(multiclass.splits(spec.multiclass, len(classes)))
+    return multiclass.combine(spec.multiclass, classes, parts)

@@ -1,0 +1,96 @@
+"""The model file, which the library and the command line both write and read."""
+
+import dataclasses
+import warnings
+from typing import Any
+
+import numpy as np
+
+from lindisc.criteria.multiclass import n_planes
+from lindisc.criteria.spec import Affine, Solution, Spec
+from lindisc.data.coding import Coding
+from lindisc.errors import LindiscWarning, Note
+from lindisc.io.archive import (
+    PathLike,
+    can_save,
+    read_archive,
+    require,
+    require_labels,
+    require_numbers,
+    write_archive,
+)
+from lindisc.methods import spec_class
+from lindisc.model import Model
+
+
+def write_model(model: Model, path: PathLike, estimator: dict[str, Any] | None = None) -> None:
+    """Save a model. ``estimator`` describes a class other than the method's plain one."""
+    solution = model.solution
+    content = {
+        "method": model.spec.method,
+        "options": _options(model.spec),
+        "estimator": estimator,
+        "classes": model.classes,
+        "n_columns": model.n_columns,
+        "names": model.names,
+        "coding": model.coding,
+        "expansion": model.expansion,
+        "planes": solution.planes,
+        "axes": solution.axes,
+        "details": solution.details,
+        "notes": solution.notes,
+    }
+    write_archive("model", content, path)
+
+
+def read_model(path: PathLike) -> Model:
+    """Open and check a model file."""
+    return read_described_model(path)[0]
+
+
+def read_described_model(path: PathLike) -> tuple[Model, dict[str, Any] | None]:
+    """A file's model, and the ``estimator`` that was saved with it."""
+    with read_archive("model", path) as saved:
+        spec = spec_class(saved["method"])(**saved["options"])
+        solution = Solution(saved["planes"], saved["axes"], saved["details"], saved["notes"])
+        rest = (saved[key] for key in ("n_columns", "names", "expansion", "coding"))
+        model, estimator = Model(spec, saved["classes"], solution, *rest), saved["estimator"]
+        _check(model)
+        require(estimator is None or isinstance(estimator["params"], dict), "params is not a map")
+        return model, estimator
+
+
+def _options(spec: Spec) -> dict[str, Any]:
+    options = {field.name: getattr(spec, field.name) for field in dataclasses.fields(spec)}
+    # Only the basis is needed to predict, so a schedule or a generator need not stop the saving.
+    for name in [name for name in options if name != "basis" and not can_save(options[name])]:
+        del options[name]
+        text = f"A model file cannot hold this {name}; the loaded model will show the default."
+        warnings.warn(f"{text} Its predictions are the same.", LindiscWarning, stacklevel=4)
+    return options
+
+
+def _check(model: Model) -> None:
+    solution, d, K = model.solution, model.n_columns, len(model.classes)
+    require(type(d) is int and d > 0 and K >= 2, "it needs a column and two classes")
+    require_labels(model.classes, model.names, d)
+    require((model.spec.basis is None) == (model.expansion is None), "the basis is incomplete")
+    width = d if model.expansion is None else model.expansion.width
+    _check_affine(solution.planes, n_planes(model.spec.multiclass, K), width, "planes")
+    if model.spec.method == "fisher" and model.spec.multiclass == "machine":
+        assert solution.axes is not None, "the axes are missing"
+        _check_affine(solution.axes, min(len(solution.axes.offsets), K - 1), width, "axes")
+    else:
+        require(solution.axes is None, "this method has no axes")
+    require(isinstance(solution.details, dict), "details is not a map")
+    require(all(isinstance(note, Note) for note in solution.notes), "the notes are not notes")
+    coding = model.coding
+    require(coding is None or isinstance(coding, Coding), "the coding is not a coding")
+    require(coding is None or coding.features == model.names, "the coding does not fit the columns")
+    model.plane_values(np.zeros((1, d)))
+
+
+def _check_affine(affine: Affine, n_functions: int, width: int, name: str) -> None:
+    require_numbers(affine.weights, (n_functions, width), f"{name}.weights")
+    require_numbers(affine.offsets, (n_functions,), f"{name}.offsets")
+    require_numbers(affine.centre, (width,), f"{name}.centre")

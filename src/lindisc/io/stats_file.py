@@ -1,0 +1,50 @@
+"""The statistics file, with which separate jobs or sites fit one model without sharing rows."""
+
+from lindisc.criteria.scatter import ScatterStats
+from lindisc.data.coding import Coding
+from lindisc.errors import InputError
+from lindisc.io.archive import (
+    PathLike,
+    read_archive,
+    require,
+    require_labels,
+    require_numbers,
+    write_archive,
+)
+
+
+def save_stats(stats: ScatterStats, path: PathLike) -> None:
+    """Write scatter statistics to a file, atomically and without pickle.
+
+    The file holds counts, class means and scatter matrices, and no rows. The mean of a class
+    with very few rows does of course say much about them.
+    """
+    if not isinstance(stats, ScatterStats):
+        raise InputError(f"save_stats takes a ScatterStats, not a {type(stats).__name__}.")
+    write_stats(stats, None, path)
+
+
+def load_stats(path: PathLike) -> ScatterStats:
+    """Read statistics that ``save_stats`` or ``lindisc stats`` wrote."""
+    return read_stats(path)[0]
+
+
+def write_stats(stats: ScatterStats, coding: Coding | None, path: PathLike) -> None:
+    """Save statistics with the coding of the table that they came from."""
+    write_archive("statistics", {"stats": stats, "coding": coding}, path)
+
+
+def read_stats(path: PathLike) -> tuple[ScatterStats, Coding | None]:
+    """Open and check a statistics file."""
+    with read_archive("statistics", path) as saved:
+        stats, coding = saved["stats"], saved["coding"]
+        K, d = len(stats.classes), stats.n_columns
+        require_labels(stats.classes, stats.names, d)
+        shapes = {"counts": (K,), "row_counts": (K,), "shifts": (K, d), "offsets": (K, d)}
+        shapes |= {"within": (d, d)}
+        shapes |= {} if stats.class_scatters is None else {"class_scatters": (K, d, d)}
+        for name, shape in shapes.items():
+            require_numbers(getattr(stats, name), shape, name)
+        require((stats.counts > 0).all() and (stats.row_counts > 0).all(), "a class is empty")
+        require(coding is None or coding.features == stats.names, "the coding does not fit")
+        return stats, coding

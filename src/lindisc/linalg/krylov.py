@@ -1,0 +1,64 @@
+"""Methods for a symmetric positive semidefinite matrix that is known only by its products.
+
+Each works on all the columns of a right-hand side at once, so they share the passes over the data.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lindisc.linalg.rows import Array
+from lindisc.progress import track
+
+Operator = Callable[[Array], Array]
+
+TOLERANCE = 1e-10
+
+
+def conjugate_gradients(
+    times: Operator, B: Array, max_steps: int, damping: Array | None = None
+) -> tuple[Array, bool]:
+    """Solve S X = B, and say whether every column converged.
+
+    ``damping`` is a diagonal preconditioner. Without one, a singular S gives the shortest solution.
+    """
+    X, R = np.zeros(B.shape), np.array(B, order="C")
+    P = R.copy() if damping is None else R * damping[:, None]
+    energy, scratch = _dots(R, P), np.empty(B.shape)
+    goal = TOLERANCE**2 * energy
+    for _ in track(range(max_steps), "Conjugate gradients"):
+        going = energy > goal
+        if not going.any():
+            return X, True
+        SP = times(P)
+        step = _ratio(energy, _dots(P, SP), going)
+        X += np.multiply(P, step, out=scratch)
+        R -= np.multiply(SP, step, out=SP)
+        damped = R if damping is None else np.multiply(R, damping[:, None], out=scratch)
+        previous, energy = energy, _dots(R, damped)
+        P *= _ratio(energy, previous, going)
+        P += damped
+    return X, not (energy > goal).any()
+
+
+def lanczos_quadrature(times: Operator, V: Array, steps: int) -> tuple[Array, Array]:
+    """Nodes λ and masses μ, one row for each column v of V, with vᵀ f(S) v ≈ Σ μ f(λ)."""
+    lengths = _dots(V, V)
+    q, before = V * _ratio(1.0, np.sqrt(lengths), lengths > 0), np.zeros(V.shape)
+    T, beta = np.zeros((V.shape[1], steps + 1, steps + 1)), np.zeros(V.shape[1])
+    for j in range(steps):
+        r = times(q) - beta * before
+        T[:, j, j] = alpha = _dots(q, r)
+        r -= alpha * q
+        T[:, j + 1, j] = beta = np.sqrt(_dots(r, r))
+        before, q = q, r * _ratio(1.0, beta, beta > 1e-12 * np.abs(alpha))
+    nodes, vectors = np.linalg.eigh(T[:, :steps, :steps])
+    return np.maximum(nodes, 0), vectors[:, 0, :] ** 2 * lengths[:, None]
+
+
+def _dots(A: Array, B: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->j", A, B))
+
+
+def _ratio(top: Array | float, bottom: Array, where: Array) -> Array:
+    return np.divide(top, bottom, out=np.zeros(len(bottom)), where=where & (bottom > 0))
