@@ -1,6 +1,7 @@
 """``lindisc fit`` as a whole process, beside a script of pandas and scikit-learn."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -34,7 +35,9 @@ print(peak / (1e6 if sys.platform == "darwin" else 1e3))
 
 def python(*arguments):
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, check=True, text=True).stdout
+    # An installed package has its bytecode, which a checkout may have been told not to write.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return subprocess.run(command, capture_output=True, check=True, text=True, env=env).stdout
 
 
 def frame_of(X, labels):

@@ -8,8 +8,12 @@ import numpy as np
 from lindisc.cli.confusion import accuracy_line, in_natural_order, show_confusion
 from lindisc.cli.equations import equations_json, show_equations
 from lindisc.cli.reading import describe, reading_json
+from lindisc.cli.terminal import paragraph, plural
 from lindisc.cli.validation import Estimate
+from lindisc.criteria.scatter import ScatterStats
+from lindisc.data.coding import natural_order
 from lindisc.data.source import Source
+from lindisc.errors import listing
 from lindisc.io.source import FileSource
 from lindisc.model import Model
 
@@ -43,41 +47,24 @@ class Analysis:
 
     def lines(self, all_equations: bool) -> list[str]:
         """What a person wants to read."""
-        equations = show_equations(self.model, self.source, all_equations)
-        return [*describe(self.source), "", self._title(), *self._accuracy(), "", *equations]
+        first = next(iter(self.source.chunks()))
+        seen_all = first.shape == self.source.shape
+        equations = show_equations(self.model, first.X, seen_all, all_equations)
+        return [*describe(self.source), "", _title(self.model), *self._accuracy(), "", *equations]
 
     def json(self) -> dict[str, Any]:
         """The same for a program. Whatever is listed by class follows ``classes``."""
         estimate, n_rows = self.estimate, self.source.shape[0]
         return {
             **reading_json(self.source),
-            "method": self.model.spec.method,
-            "multiclass": self.model.spec.multiclass,
-            "details": self._details(),
             "training_errors": self.training_errors,
             "training_accuracy": 1 - self.training_errors / n_rows,
             "cv": estimate and estimate.scheme,
             "cv_errors": estimate and estimate.errors,
             "cv_accuracy": estimate and 1 - estimate.errors / n_rows,
             "cv_confusion": estimate and in_natural_order(estimate.confusion, self.model.classes),
-            **equations_json(self.model),
+            **_model_json(self.model),
         }
-
-    def _details(self) -> dict[str, Any]:
-        details = self.model.solution.details
-        hidden = ("n_iter",) if self.model.spec.closed_form else ()
-        return {key: details[key] for key in _DETAILS if key in details and key not in hidden}
-
-    def _title(self) -> str:
-        spec = self.model.spec
-        words = [_TITLES[spec.method]]
-        if spec.multiclass in _SCHEMES and len(self.model.classes) > 2:
-            words.append(_SCHEMES[spec.multiclass])
-        for key, value in self._details().items():
-            if np.ndim(value) == 0 and value:
-                shown = f"{value:.4g}" if isinstance(value, float) else value
-                words.append(f"{_DETAILS[key]}: {shown}")
-        return "; ".join(words)
 
     def _accuracy(self) -> list[str]:
         estimate, n_rows = self.estimate, self.source.shape[0]
@@ -87,6 +74,66 @@ class Analysis:
             lines += [accuracy_line(title, estimate.errors, n_rows), ""]
             lines += show_confusion(estimate.confusion, self.model.classes)
         return lines
+
+
+@dataclass(frozen=True, eq=False)
+class MergedAnalysis:
+    """A model from statistics, which has no rows to be judged on."""
+
+    stats: ScatterStats
+    model: Model
+
+    def lines(self, all_equations: bool) -> list[str]:
+        """What a person wants to read."""
+        stats, facts = self.stats, self.json()
+        counts = (f"{label} ({n:,})" for label, n in facts["class_counts"].items())
+        spread = np.sqrt(stats.total.diagonal() / stats.counts.sum())
+        typical = np.array([stats.mean - spread, stats.mean + spread])
+        return [
+            f"Merged {plural(facts['rows'], 'row')} of {plural(stats.n_columns, 'feature')}.",
+            *paragraph(f"Classes: {listing(counts, 200)}"),
+            *("", _title(self.model), ""),
+            *show_equations(self.model, typical, False, all_equations),
+        ]
+
+    def json(self) -> dict[str, Any]:
+        """The same for a program."""
+        stats = self.stats
+        counts = {
+            str(stats.classes[k]): int(stats.row_counts[k]) for k in natural_order(stats.classes)
+        }
+        return {
+            "rows": sum(counts.values()),
+            "features": stats.names,
+            "classes": list(counts),
+            "class_counts": counts,
+            **_model_json(self.model),
+        }
+
+
+def _model_json(model: Model) -> dict[str, Any]:
+    spec = model.spec
+    facts = {"method": spec.method, "multiclass": spec.multiclass, "details": _details(model)}
+    return facts | equations_json(model)
+
+
+def _details(model: Model) -> dict[str, Any]:
+    details, hidden = model.solution.details, ("n_iter",) if model.spec.closed_form else ()
+    return {key: details[key] for key in _DETAILS if key in details and key not in hidden}
+
+
+def _title(model: Model) -> str:
+    words = [_TITLES[model.spec.method]]
+    if model.spec.multiclass in _SCHEMES and len(model.classes) > 2:
+        words.append(_SCHEMES[model.spec.multiclass])
+    for key, value in _details(model).items():
+        if np.isscalar(value) and value:
+            words.append(
+                f"{_DETAILS[key]}: {value:.4g}"
+                if isinstance(value, float)
+                else f"{_DETAILS[key]}: {value!s}"
+            )
+    return "; ".join(words)
 
 
 def count_errors(model: Model, source: Source) -> int:

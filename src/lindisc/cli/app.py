@@ -4,10 +4,11 @@ A command's module imports what is slow to load inside its function, so that the
 ``--help`` do not pay for it.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
-import threading
 import warnings
 from collections.abc import Sequence
 from io import TextIOWrapper
@@ -18,6 +19,8 @@ import typer
 from lindisc import __version__
 from lindisc.cli.fit import fit
 from lindisc.cli.predict import predict
+from lindisc.cli.separable import separable
+from lindisc.cli.stats import merge, stats
 from lindisc.cli.terminal import tell
 from lindisc.errors import InputError
 
@@ -29,7 +32,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-for _command in (fit, predict):
+for _command in (fit, predict, separable, stats, merge):
     app.command()(_command)
 
 
@@ -54,9 +57,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    if arguments is None and threading.current_thread() is threading.main_thread():
-        # Being told to stop tidies up as Ctrl-C does.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if arguments is None:
+        _own_the_process()
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -66,6 +68,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         tell(f"Error: {_explain(error)}")
         sys.exit(1)
+
+
+def _own_the_process() -> None:
+    # Being told to stop tidies up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Searching the imported libraries for garbage takes a tenth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _explain(error: Exception) -> str:

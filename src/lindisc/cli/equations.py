@@ -9,7 +9,6 @@ import numpy as np
 from lindisc.cli.terminal import WIDTH, literal, paragraph
 from lindisc.criteria import multiclass
 from lindisc.data.coding import natural_order
-from lindisc.data.source import Source
 from lindisc.linalg.rows import Array, Rows, dense, read, spread_positions
 from lindisc.model import Model
 
@@ -68,15 +67,18 @@ def _two_class_rule(first: str, second: str, turned: bool) -> str:
     return f"Predict {second} if g {'>=' if turned else '>'} 0, and otherwise {first}."
 
 
-def show_equations(model: Model, source: Source, whole: bool) -> list[str]:
-    """The equations in full, or their leading terms if they would fill pages."""
+def show_equations(model: Model, X: Rows, seen_all: bool, whole: bool) -> list[str]:
+    """The equations in full, or their leading terms if they would fill pages.
+
+    X holds typical rows, or with ``seen_all`` every row of the fit.
+    """
     if model.expansion is not None:
         return []
-    equations, names = Equations.of(model), source.names or ()
-    X = next(iter(source.chunks())).X
+    equations = Equations.of(model)
+    names = model.names or [f"x{j + 1}" for j in range(model.n_columns)]
     if not whole and equations.weights.size > _MOST_TERMS:
         return list(_leading_terms(equations, names, X))
-    digits = _digits(equations, read(X), seen_all=X.shape[0] == source.shape[0])
+    digits = _digits(equations, read(X), seen_all)
     lines = paragraph(f"Equations. {equations.rule}")
     for parts in zip(equations.names, equations.constants, equations.weights, strict=True):
         lines += equation(*parts, names, digits)
@@ -87,6 +89,8 @@ def show_equations(model: Model, source: Source, whole: bool) -> list[str]:
 
 def equations_json(model: Model) -> dict[str, Any]:
     """The same functions, to full precision. The weights follow the order of the features."""
+    if model.expansion is not None:
+        return {}
     equations = Equations.of(model)
     functions = zip(equations.names, equations.constants, equations.weights, strict=True)
     keys = ("name", "constant", "weights")

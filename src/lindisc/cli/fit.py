@@ -1,11 +1,16 @@
 """``lindisc fit``"""
 
 from dataclasses import replace
-from pathlib import Path
-from typing import Annotated
 
 from lindisc.cli.method import MethodOptions
-from lindisc.cli.options import Json, TableInput, check_output, option, with_options
+from lindisc.cli.options import (
+    AllEquations,
+    Json,
+    ModelOutput,
+    TableInput,
+    check_output,
+    with_options,
+)
 from lindisc.cli.terminal import deliver, emit_json, say, tell
 from lindisc.cli.validation import Validation
 
@@ -15,10 +20,8 @@ def fit(
     table: TableInput,
     method: MethodOptions,
     validation: Validation,
-    output: Annotated[Path | None, option("MODEL", "Save the model.", "--output", "-o")] = None,
-    all_equations: Annotated[
-        bool, option(None, "Print the equations however long they are.", "--all-equations")
-    ] = False,
+    output: ModelOutput = None,
+    all_equations: AllEquations = False,
     as_json: Json = False,
 ) -> None:
     """Fit a discriminant to a table, and say how well it does."""

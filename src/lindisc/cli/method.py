@@ -65,7 +65,7 @@ class MethodOptions:
             raise InputError(f"--method {self.method} does not take {flags}.")
         values = {name: number_or_word(value) for name, value in given.items() if name != "priors"}
         if self.priors is not None and classes is not None:
-            values["priors"] = _priors(self.priors, classes.tolist())
+            values["priors"] = _priors(self.priors, [str(label) for label in classes])
         return kind(**values)
 
 
@@ -79,17 +79,17 @@ def number_or_word(value: Any) -> Any:
         return None if value.lower() == "none" else value
 
 
-def _priors(text: str, classes: list[str]) -> tuple[float, ...]:
+def _priors(text: str, classes: list[str]) -> tuple[float, ...] | str:
     """In the model's order of classes. Bare numbers come in the order in which we show them."""
     if text == "equal":
-        return (1 / len(classes),) * len(classes)
+        return text
     shown = [classes[at] for at in natural_order(classes)]
     entries = [entry.rpartition("=") for entry in text.split(",")]
     labels = [as_text(label) for label, _, _ in entries] if "=" in text else shown
     values = [number_or_word(value) for _, _, value in entries]
     numbers = all(isinstance(value, float) for value in values)
-    if not numbers or len(values) != len(classes) or sorted(labels) != classes:
+    if not numbers or len(values) != len(classes) or set(labels) != set(classes):
         raise InputError(
             f"--priors must be equal, or a number for each class ({listing(shown)}); got {text!r}."
         )
-    return tuple(value for _, value in sorted(zip(labels, values, strict=True)))
+    return tuple(values[labels.index(label)] for label in classes)

@@ -26,6 +26,10 @@ def option(metavar: str | None, text: str, *flags: str) -> Any:
 
 
 Json = Annotated[bool, option(None, "Print the result as one JSON object.", "--json")]
+ModelOutput = Annotated[Path | None, option("MODEL", "Save the model.", "--output", "-o")]
+AllEquations = Annotated[
+    bool, option(None, "Print the equations however long they are.", "--all-equations")
+]
 Data = Annotated[
     list[Path],
     typer.Argument(
@@ -110,8 +114,8 @@ class TableInput:
     categorical: Annotated[Words, option("COLUMNS", "Use these too, dummy-coded.")] = None
     file: FileFormat
 
-    def read(self, *, groups: str | None = None, in_memory: bool = False) -> "FileSource":
-        """Read the table, and deliver the notes about it."""
+    def read(self, *, groups: str | None = None, **how: bool) -> "FileSource":
+        """Read the table as ``read_source`` does, and deliver the notes about it."""
         from lindisc.cli.terminal import deliver
         from lindisc.io.source import read_source
 
@@ -122,7 +126,7 @@ class TableInput:
             categorical=tuple(self.categorical or ()),
             groups=groups,
         )
-        source = read_source(self.data, columns, self.file.options, in_memory=in_memory)
+        source = read_source(self.data, columns, self.file.options, **how)
         deliver(source.notes)
         return source
 

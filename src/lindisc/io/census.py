@@ -59,9 +59,9 @@ def require_discrete(target: str, counts: Mapping[str, int], n_rows: int) -> Non
     )
 
 
-def require_two_classes(target: str, census: Census) -> None:
+def require_classes(target: str, census: Census, fewest: int) -> None:
     """Refuse a table that leaves nothing to tell apart."""
-    if len(census.class_counts) > 1:
+    if len(census.class_counts) >= fewest:
         return
     found = "No rows are left to fit."
     if census.class_counts:

@@ -5,6 +5,7 @@ that it does not take cleanly goes to the csv module, which is slower and knows 
 """
 
 import csv
+import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
@@ -12,11 +13,13 @@ import numpy as np
 import polars as pl
 
 from lindisc.errors import InputError
+from lindisc.io.ahead import ahead
 from lindisc.io.dialect import find_decimal, find_separator
 from lindisc.io.header import Record, find_layout
 from lindisc.io.options import FileOptions
 from lindisc.io.table import Block, Table
 from lindisc.io.text import line_runs
+from lindisc.linalg.rows import Array
 
 
 class DelimitedTable(Table):
@@ -42,20 +45,32 @@ class DelimitedTable(Table):
         self.estimated_rows = round(len(lines) * scale)
 
     def blocks(self, numeric: Collection[str], others: Collection[str]) -> Iterator[Block]:
-        line, typed = self.first_line, set(numeric)
+        typed = set(numeric)
+        for data, lines in ahead(self._runs()):
+            # With decimal commas polars takes points too, and would misread thousands.
+            floats = set() if self.decimal == "," and b"." in data else typed
+            # Looking for missing words slows every field, and reading numbers as text more so.
+            yield (
+                self._quickly(data, lines, floats)
+                or self._quickly(data, lines, floats, list(self.options.missing))
+                or self._quickly(data, lines, set())
+                or self._carefully(data.decode(), lines[0])
+            )
+
+    def _runs(self) -> Iterator[tuple[bytes, Array]]:
+        line = self.first_line
         for run in line_runs(self.path, self.options.encoding, line):
             if self.separator == " " and '"' not in run:
                 run = "\n".join([" ".join(text.split()) for text in run.split("\n")])
             data = run.encode()
             lines = line + np.arange(_count(data, "\n"))
-            # With decimal commas polars takes points too, and would misread thousands.
-            floats = set() if self.decimal == "," and "." in run else typed
-            block = self._quickly(data, lines, floats) or self._quickly(data, lines, set())
-            yield block or self._carefully(run, line)
+            yield data, lines
             line += len(lines)
 
-    def _quickly(self, data: bytes, lines: np.ndarray, floats: set[str]) -> Block | None:
-        if b'"' in data and (self.separator == " " or b' "' in data):
+    def _quickly(
+        self, data: bytes, lines: Array, floats: set[str], nulls: list[str] | None = None
+    ) -> Block | None:
+        if b'"' in data and self._has_padded_quotes(data):
             return None
         try:
             frame = pl.read_csv(
@@ -64,7 +79,7 @@ class DelimitedTable(Table):
                 separator=self.separator,
                 schema={name: pl.Float64 if name in floats else pl.String for name in self.names},
                 decimal_comma=self.decimal == "," and self.separator != ",",
-                null_values=self._null_words(floats),
+                null_values=nulls,
             )
         except pl.exceptions.PolarsError:
             return None
@@ -76,9 +91,10 @@ class DelimitedTable(Table):
             return self._without_blank_lines(block, data)
         return block
 
-    def _null_words(self, floats: set[str]) -> list[str] | None:
-        """Only the commonest: every word slows every field, and the rest are found as text."""
-        return ["NA"] if floats and "NA" in self.options.missing else None
+    def _has_padded_quotes(self, data: bytes) -> bool:
+        """polars would keep such quotes as part of the value."""
+        padded = rb'(?:^|[\n%s]) +"' % re.escape(self.separator.encode())
+        return self.separator == " " or (b' "' in data and bool(re.search(padded, data)))
 
     def _marks(self, n_rows: int) -> int:
         return n_rows * (len(self.names) - 1)

@@ -13,8 +13,8 @@ from lindisc.io.ahead import ahead
 from lindisc.io.census import (
     census_notes,
     refuse_summary_rows,
+    require_classes,
     require_discrete,
-    require_two_classes,
     spelling_notes,
 )
 from lindisc.io.formats import list_files, open_table
@@ -162,10 +162,12 @@ def read_source(
     options: FileOptions | None = None,
     *,
     in_memory: bool = False,
+    partial: bool = False,
 ) -> FileSource:
     """Read some files through, as one table.
 
     With ``in_memory``, rows that would not all fit are refused before they are read.
+    A ``partial`` table is to be merged with others, so one class is enough.
     """
     files = list_files(paths)
     first = open_table(files[0], options or FileOptions(), [columns.target or ""])
@@ -182,7 +184,7 @@ def read_source(
         source = read(roles)
     else:
         roles, source = _read_table(first, columns, read)
-    require_two_classes(roles.target, source.census)
+    require_classes(roles.target, source.census, 1 if partial else 2)
     if not roles.named_classes:
         require_discrete(roles.target, source.census.class_counts, source.census.rows_used)
         refuse_summary_rows(roles.target, source.census)
