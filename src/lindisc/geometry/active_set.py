@@ -18,6 +18,7 @@ SOLVED, CONTRADICTED, PAUSED = range(3)
 
 _ROUNDING = 8 * np.finfo(np.float64).eps
 _SHORTLIST = 8
+_EXACTING = 1e-3
 
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
@@ -88,8 +89,11 @@ def _take_in(
 ) -> tuple[int, bool]:
     """Raise the weight of z = Z[active[k]] until z·a = 1. Return the new k, and if that worked."""
     rest, along, rates = z.copy(), np.zeros(k + 1), np.empty(k)
-    _orthogonalize(Q, k, rest, along)
-    _orthogonalize(Q, k, rest, along)  # once leaves an error as large as a short remainder
+    for _ in range(6):  # a pass leaves an error in proportion to what it took away
+        before = _dot(rest, rest)
+        _orthogonalize(Q, k, rest, along)
+        if _dot(rest, rest) > 0.25 * before or k == len(z):
+            break
     weights[k] = 0.0
     while True:
         if k == len(z):
@@ -145,15 +149,29 @@ def _worst(values: Array, slack: float) -> int:
 
 
 @compiled
-def _correct_drift(Z: Array, Q: Array, R: Array, a: Array, active: Array, k: int) -> None:
-    """One step of iterative refinement of z·a = 1 on the active rows."""
+def _forward_substitute(R: Array, k: int, values: Array) -> None:
+    for i in range(k):
+        values[i] /= R[i, i]
+        _add(values[i + 1 :], -values[i], R[i, i + 1 : k])
+
+
+@compiled
+def _correct_drift(
+    Z: Array, Q: Array, R: Array, a: Array, active: Array, weights: Array, k: int
+) -> None:
+    """Refine z·a = 1 on the active rows, and take their weights afresh from RᵀRλ = 1."""
     errors = np.empty(k)
+    for _ in range(2):
+        for i in range(k):
+            errors[i] = 1 - _dot(Z[active[i]], a)
+        _forward_substitute(R, k, errors)
+        for i in range(k):
+            _add(a, errors[i], Q[i])
+    errors[:] = 1.0
+    _forward_substitute(R, k, errors)
+    _back_substitute(R, k, errors, weights)
     for i in range(k):
-        errors[i] = 1 - _dot(Z[active[i]], a)
-    for i in range(k):
-        part = errors[i] / R[i, i]
-        _add(errors[i + 1 :], -part, R[i, i + 1 : k])
-        _add(a, part, Q[i])
+        weights[i] = max(weights[i], 0.0)
 
 
 @compiled
@@ -175,6 +193,8 @@ def advance(
     """
     shortfalls, steps = np.empty(len(Z)), 0
     while steps < most:
+        if slack < _EXACTING:
+            _correct_drift(Z, Q, R, a, active, weights, k)
         shortfalls[:] = 1.0
         for i in range(k):
             shortfalls[active[i]] = 0.0
@@ -182,7 +202,7 @@ def advance(
             if shortfalls[i] > 0:
                 shortfalls[i] = _shortfall(Z[i], a)
         if _worst(shortfalls, slack) < 0:
-            _correct_drift(Z, Q, R, a, active, k)
+            _correct_drift(Z, Q, R, a, active, weights, k)
             return SOLVED, k, steps
         # Scoring all rows costs more than a step, so one scoring serves several.
         for _ in range(_SHORTLIST):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lindisc.data.source import Dataset
+from lindisc.geometry.hyperplane import Hyperplane
 from lindisc.linalg.memory import fits_in_memory
 from lindisc.linalg.rows import Array, MappedRows, is_sparse, map_blocks
 from lindisc.progress import track
@@ -23,34 +24,32 @@ def with_columns(data: Dataset, columns: Array) -> Dataset:
     return replace(data, X=X, names=None)
 
 
-def minimal_columns(
-    normal: Array, factor: Array, normal_within: Callable[[Array], Array | None]
-) -> Array:
-    """Drop the columns of least weight, in runs, while ``normal_within`` finds a plane on the rest.
+def spare_columns(
+    plane: Hyperplane, factor: Array, plane_within: Callable[[Array], Hyperplane | None]
+) -> Hyperplane:
+    """Drop the columns of least weight, in runs, while ``plane_within`` finds a plane on the rest.
 
     Fewer columns never separate more, so a column that once could not be spared never can. The
     runs double after a success and halve after a failure, which makes a few columns among
     thousands quick to find.
     """
-    weights, needed = np.abs(normal), np.zeros(len(normal), bool)
-    run = len(normal) // 2
+    normal, offset, needed = plane.normal.copy(), plane.offset, np.zeros(len(factor), bool)
 
-    def trials() -> Iterator[int]:
+    def trials(run: int) -> Iterator[int]:
         """Yields how many columns each trial settled."""
-        nonlocal run
-        while (open_ := np.flatnonzero((weights > 0) & ~needed)).size:
-            run = max(1, min(run, len(open_) - (not needed.any())))
-            dropped = open_[np.argsort(weights[open_] / factor[open_], kind="stable")[:run]]
-            kept = np.setdiff1d(np.flatnonzero(weights), dropped)
-            found = normal_within(kept) if kept.size else None
-            if found is not None:
-                weights[dropped], weights[kept], run = 0, np.abs(found), 2 * run
-            elif run == 1:
-                needed[dropped] = True
+        nonlocal offset
+        while (unsettled := np.flatnonzero((normal != 0) & ~needed)).size:
+            run = max(1, min(run, len(unsettled) - (not needed.any())))
+            order = np.argsort(np.abs(normal[unsettled]) / factor[unsettled], kind="stable")
+            dropped = unsettled[order[:run]]
+            kept = np.setdiff1d(np.flatnonzero(normal), dropped)
+            if kept.size and (found := plane_within(kept)):
+                normal[dropped], normal[kept], offset, run = 0, found.normal, found.offset, 2 * run
             else:
-                run //= 2
-            yield len(open_) - np.count_nonzero((weights > 0) & ~needed)
+                needed[dropped], run = run == 1, run // 2
+            yield len(unsettled) - np.count_nonzero((normal != 0) & ~needed)
 
-    for _ in track(trials(), "Sparing columns", np.count_nonzero(weights), size=int):
+    used = int(np.count_nonzero(normal))
+    for _ in track(trials(used // 2), "Sparing columns", used, size=int):
         pass
-    return np.flatnonzero(needed)
+    return Hyperplane(normal, offset)

@@ -10,7 +10,7 @@ import numpy as np
 
 from lindisc.geometry.inequalities import Inequalities
 from lindisc.geometry.working_set import Effort
-from lindisc.linalg.rows import Array
+from lindisc.linalg.rows import Array, spread_positions
 
 CLEAR = 0.02
 """A score that counts as separated, with room to spare for rounding."""
@@ -26,17 +26,19 @@ def descend(
     n, width = Z.shape
     a, direction, last = np.zeros(width), np.zeros(width), np.zeros(width)
     scores, losses = np.where(counted, np.zeros(n), np.inf), []
+    whiten, size = _whitener(Z), np.inf
     for _ in range(_affordable_steps(Z, np.count_nonzero(scores == 0))):
         shortfall = np.maximum(1 - scores, 0)
         losses.append(shortfall @ shortfall)
         stalled = len(losses) > 20 and not losses[-1] < 0.99 * losses[-20]
         if stalled or scores.min() >= CLEAR or not effort.spend(2 * Z.pass_cost):
             break
-        downhill = project(Z.transposed_times(shortfall))
-        if not 0 < downhill @ downhill < np.inf:
+        gradient = project(Z.transposed_times(shortfall))
+        downhill = whiten(gradient)
+        if not 0 < downhill @ gradient < np.inf:
             break
-        memory = downhill @ (downhill - last) / (last @ last) if last.any() else 0  # Polak-Ribière
-        direction, last = downhill + max(memory, 0) * direction, downhill
+        memory = max(downhill @ (gradient - last) / size, 0)  # Polak and Ribière's rule
+        direction, last, size = downhill + memory * direction, gradient, downhill @ gradient
         rates = Z @ direction
         step = _best_step(scores, rates)
         a += step * direction
@@ -62,3 +64,14 @@ def _best_step(scores: Array, rates: Array) -> float:
             break
         step += slopes @ shortfall[short] / (slopes @ slopes)
     return step
+
+
+def _whitener(Z: Inequalities) -> Callable[[Array], Array]:
+    """The inverse of the rows' second moments, where a machine's width makes that a small cost."""
+    n, d = Z.data.shape
+    if Z.n_classes == 2 or d > min(n, 2000) or not _affordable_steps(Z, Z.shape[0]):
+        return lambda gradient: gradient
+    A = Z.unsigned(spread_positions(n, 8 * d))
+    moments = A.T @ A
+    inverse = np.linalg.inv(moments + 3e-4 * np.trace(moments) / d * np.eye(d + 1))
+    return lambda gradient: (gradient.reshape(-1, d + 1) @ inverse).ravel()

@@ -17,6 +17,7 @@ from lindisc.linalg.rows import (
     is_sparse,
     map_blocks,
     product,
+    read,
     spread_positions,
     sum_blocks,
 )
@@ -75,13 +76,29 @@ class Inequalities:
             f"A working set of {len(duels):,} × {self.shape[1]:,} values",
             "Use fewer columns or fewer classes.",
         )
+        return augmented.duel_rows(self.unsigned(self.rows_of(duels)), self.signs(duels))
+
+    def rows_of(self, duels: Array) -> Array:
+        """The row of the data in each duel."""
+        return duels // (self.n_classes - 1)
+
+    def signs(self, duels: Array) -> Array:
+        """The sign with which each duel's row enters each function."""
         rows, rivals = augmented.duel_parties(duels, self.data.y, self.n_classes)
-        A = np.empty((len(duels), 1 + len(self.centre)))
+        return augmented.duel_signs(self.data.y[rows], rivals, self.n_classes)
+
+    def inner_products(self, duels: Array) -> Array:
+        """Those of the duels' unsigned rows, without the unit, and about an unspecified centre."""
+        A = self._shifted(read(self.data.X, self.rows_of(duels))) * self.factor
+        return (A @ A.T).toarray() if is_sparse(A) else A @ A.T
+
+    def unsigned(self, rows: Array) -> Array:
+        """Some rows of the data in these coordinates, without their signs."""
+        A = np.empty((len(rows), 1 + len(self.centre)))
         A[:, 0] = self.unit
         np.subtract(dense(self.data.X, rows), self.centre, out=A[:, 1:])
         A[:, 1:] *= self.factor
-        signs = augmented.duel_signs(self.data.y[rows], rivals, self.n_classes)
-        return augmented.duel_rows(A, signs)
+        return A
 
     def __matmul__(self, a: Array) -> Array:
         """Za."""

@@ -12,7 +12,8 @@ from lindisc.data.source import Dataset
 from lindisc.geometry import working_set
 from lindisc.geometry.augmented import duel_parties, duel_scores
 from lindisc.geometry.inequalities import Inequalities
-from lindisc.geometry.working_set import Effort
+from lindisc.geometry.pivoting import pivot
+from lindisc.geometry.working_set import Effort, Outcome
 from lindisc.linalg.rows import Array, dense, map_blocks, product
 from lindisc.linalg.standardized import Standardized
 
@@ -65,20 +66,28 @@ def widest_margin(data: Dataset, separating: Array, standardize: bool) -> Widest
     Z = Inequalities(data, columns.centre, columns.factor / spread, _UNIT)
     g = map_blocks(lambda block, _: product(block, separating[:, 1:].T) + separating[:, 0], data.X)
     guess = duel_scores(g, data.y)
+    if data.shape[1] > max(200, min(data.shape[0], 2000)):
+        quick = _measure(Z, spread, pivot(Z, guess))
+        if quick is not None and quick.doubt < 1e-8:
+            return quick
     outcome = working_set.solve(_AsTheyAre(Z), guess, Effort(), _SLACK, 1 - _SLACK)
-    functions, scores = outcome.a.reshape(len(separating), -1), Z @ outcome.a
-    if outcome.solved is False or not scores.min() > 0:
+    return _measure(Z, spread, outcome)
+
+
+def _measure(Z: Inequalities, spread: float, outcome: Outcome | None) -> WidestMargin | None:
+    if outcome is None or outcome.solved is False or not (scores := Z @ outcome.a).min() > 0:
         return None
-    total, square = outcome.weights.sum(), np.sum(functions[:, 1:] ** 2)
-    dual = np.linalg.norm((outcome.weights @ Z[outcome.duels]).reshape(len(functions), -1)[:, 1:])
-    kept = outcome.weights > 1e-12 * total
+    functions = outcome.a.reshape(-1, 1 + len(Z.centre))
+    # No w is shorter than Σλ/‖Σ λ z‖, and ours is Σ λ z, so its length is at most this much more.
+    excess = np.sum(functions[:, 1:] ** 2) / outcome.weights.sum() / scores.min() - 1
+    kept = outcome.weights > 1e-12 * outcome.weights.max()
     return WidestMargin(
         weights=functions[:, 1:] * Z.factor,
         offsets=functions[:, 0] * _UNIT,
         centre=Z.centre,
-        margin=float(spread * _least_distance(functions[:, 1:], scores, data.y)),
-        doubt=float(dual / total * np.sqrt(square) / scores.min() - 1),
-        rows=duel_parties(outcome.duels[kept], data.y, Z.n_classes)[0],
+        margin=float(spread * _least_distance(functions[:, 1:], scores, Z.data.y)),
+        doubt=float(abs(excess)),
+        rows=Z.rows_of(outcome.duels[kept]),
         multipliers=outcome.weights[kept],
     )
 

@@ -64,6 +64,10 @@ class Split:
     first: int | None
     second: int
 
+    def within(self, n_classes: int) -> bool:
+        """Whether data with this many classes has both sides."""
+        return max(self.first or 0, self.second) < n_classes
+
     def of(self, data: Dataset) -> tuple[Dataset, Array]:
         """The two-class problem, and the positions of its rows in the data."""
         if self.first is None:

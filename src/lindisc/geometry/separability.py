@@ -8,7 +8,7 @@ import numpy as np
 
 from lindisc.data.matrix import Names
 from lindisc.data.source import Dataset
-from lindisc.geometry.columns import minimal_columns, with_columns
+from lindisc.geometry.columns import spare_columns, with_columns
 from lindisc.geometry.cover import cover_probability
 from lindisc.geometry.exact import quasi_separates, separates
 from lindisc.geometry.hyperplane import Hyperplane
@@ -74,23 +74,28 @@ class Separability:
         """Whether that chance is a half or more, so that separability says little."""
         return self.shape[0] <= 2 * (self.shape[1] + 1)
 
-    @cached_property
+    @property
     def columns(self) -> Array:
         """Positions of columns that separate the same rows, and of which none can be spared.
 
         Other such sets may exist, even smaller ones. It is empty if no row is separated. This is
         computed when first asked for, from the caller's X, which must not have changed.
         """
+        plane = self.minimal_hyperplane
+        return np.empty(0, np.intp) if plane is None else np.flatnonzero(plane.normal)
+
+    @cached_property
+    def minimal_hyperplane(self) -> Hyperplane | None:
+        """A plane like ``hyperplane``, verified alike, that uses only ``columns``."""
         if self.hyperplane is None or self._data is None:
-            return np.empty(0, np.intp)
+            return None
         data = held(self._data)
 
-        def normal_within(columns: Array) -> Array | None:
+        def plane_within(columns: Array) -> Hyperplane | None:
             part = judge(with_columns(data, columns), strict_only=self.verdict == "separable")
-            same = part.hyperplane is not None and len(part.separated) >= len(self.separated)
-            return part.hyperplane.normal if part.hyperplane and same else None
+            return part.hyperplane if len(part.separated) >= len(self.separated) else None
 
-        return minimal_columns(self.hyperplane.normal, Inequalities.of(data).factor, normal_within)
+        return spare_columns(self.hyperplane, Inequalities.of(data).factor, plane_within)
 
     def verify(self, X: Any, y: Any) -> bool:
         """Check the certificates against X and y, as was done before they were returned.
@@ -101,7 +106,7 @@ class Separability:
         """
         data = checked(expanded(Dataset.of(X, y), self.expansion))
         rows = np.arange(data.shape[0])
-        if self._split is not None and self._split.second < len(data.classes):
+        if self._split is not None and self._split.within(len(data.classes)):
             data, rows = self._split.of(data)
         if data.shape != self.shape or not np.array_equal(data.classes, self.classes):
             return False
@@ -154,11 +159,18 @@ def judge(data: Dataset, strict_only: bool = False) -> Separability:
     rows, a = found
     if rows.size == 0:
         return replace(result, verdict="overlapping", witness=strict.witness)
-    # Columns that take no part have weights of rounding size, which would only mislead a reader.
-    for tidy in (np.where(np.abs(a) > 1e-13 * np.abs(a).max(), a, 0), a):
-        functions = Z.in_input_units(tidy)
+    for functions in (_tidy(Z, a), Z.in_input_units(a)):
         if functions[0, 1:].any() and quasi_separates(data, functions, rows):
             plane = Hyperplane.from_augmented(functions[0])
-            proofs: dict[str, Any] = {"hyperplane": plane, "witness": strict.witness}
-            return replace(result, verdict="quasi-separable", separated=rows, **proofs)
+            result = replace(result, hyperplane=plane, witness=strict.witness, separated=rows)
+            return replace(result, verdict="quasi-separable")
     return result
+
+
+@np.errstate(all="ignore")
+def _tidy(Z: Inequalities, a: Array) -> Array:
+    """The plane with a largest weight of 1, and without the terms that are only rounding errors."""
+    noise = 1e-13 * np.abs(a).max()
+    functions = Z.in_input_units(np.where(np.abs(a) > noise, a, 0))
+    functions[:, 0] *= np.abs(functions[:, 0]) > noise
+    return functions / np.abs(functions[:, 1:]).max()

@@ -76,7 +76,7 @@ def decide(Z: Inequalities, effort: Effort) -> StrictSeparation:
             return StrictSeparation(witness=witness)
         close = outcome.duels[outcome.weights > 1e-6 * outcome.weights.max()]
         if attempt < 2 and close.size:
-            system = Directions(system.Z.zoom(close // (Z.n_classes - 1)))
+            system = Directions(system.Z.zoom(Z.rows_of(close)))
         else:
             ignored = np.union1d(ignored, close)
             system, scores[ignored] = Directions(Z, ignored), np.inf

@@ -19,9 +19,9 @@ class Witness:
 
     A plane that had each class on its own side would have that point on both sides.
 
-    In every column the two means differ by at most 1e-15 of the largest magnitude among these
-    rows, which is the rounding of the values themselves, and by at most about 1e-14 of the range
-    of these rows.
+    The means would coincide exactly if each value changed by about 1e-15 of itself, which is little
+    more than its own rounding. However far from zero a column lies, they also differ by no more
+    than about 1e-14 of these rows' range.
 
     Attributes
     ----------
@@ -58,10 +58,11 @@ class NotSeparableError(InputError):
         self.witness = witness
 
 
+@np.errstate(all="ignore")
 def holds(data: Dataset, witness: Witness) -> bool:
     """Whether Σ λ z = 0 on the data's own values, to the tolerance that ``Witness`` states."""
     weights, rows = witness.weights, witness.rows
-    if not ((weights >= 0).all() and abs(weights.sum() - 2) < 1e-12):
+    if not ((weights > 0).all() and abs(weights.sum() - 2) < 1e-12):
         return False
     if (witness.rivals == data.y[rows]).any():
         return False
@@ -97,16 +98,15 @@ def _refined(data: Dataset, witness: Witness) -> Witness:
     from scipy.linalg import lstsq
 
     A, signs = _in_tolerances(data, witness)
-    if len(A) < 2 or not np.isfinite(A).all():
+    if len(A) < 2 or not np.abs(A).max() < 1e150:
         return witness
-    Z, weights = duel_rows(A, signs), witness.weights.copy()
-    lengths = np.linalg.norm(Z, axis=1)
-    free = np.arange(len(Z)) != weights.argmax()
-    errors = ((signs.T * weights) @ A).ravel()
-    weights[free] -= (
-        lstsq(Z[free].T / lengths[free], errors, lapack_driver="gelsy")[0] / lengths[free]
-    )
-    return _normalized(witness.rows, weights, witness.rivals)
+    Z = duel_rows(A * witness.weights[:, None], signs)
+    lengths, free = np.linalg.norm(Z, axis=1), np.arange(len(Z)) != witness.weights.argmax()
+    changes = np.zeros(len(Z))
+    changes[free] = lstsq(Z[free].T / lengths[free], Z.sum(axis=0), lapack_driver="gelsy")[0]
+    ratios = 1 - changes / lengths
+    # A weight that all but vanishes was a rounding error of zero.
+    return _normalized(witness.rows, witness.weights * ratios * (ratios > 1e-3), witness.rivals)
 
 
 def _in_tolerances(data: Dataset, witness: Witness) -> tuple[Array, Array]:
@@ -114,13 +114,15 @@ def _in_tolerances(data: Dataset, witness: Witness) -> tuple[Array, Array]:
     stored = stored_rows(data.X, witness.rows)
     stored = stored[:, (stored != stored[0]).any(axis=0)]
     A = stored.astype(np.float64)
-    largest = np.abs(A).max(axis=0, initial=0)
+    exponents = np.frexp(np.abs(A).max(axis=0))[1]  # near 1, nothing overflows or underflows
+    sizes = witness.weights @ np.ldexp(np.abs(A), -exponents)
     if stored.dtype.itemsize > 8:
         A = (stored - stored[0]).astype(np.float64)
-    elif stored.dtype.kind in "iu" and (largest >= 2**53).any():
+    elif stored.dtype.kind in "iu" and (np.abs(A) >= 2**53).any():
         A = (stored.astype(object) - stored[0].astype(object)).astype(np.float64)
-    A = (A - witness.weights / 2 @ A) / largest
-    A /= np.minimum(2 * EPS, 1e-14 * np.ptp(A, axis=0))
+    A = np.ldexp(A, -exponents)
+    A -= witness.weights / 2 @ A
+    A /= np.minimum(2 * EPS * sizes, 1e-14 * np.ptp(A, axis=0))
     A = with_ones(A)
     A[:, 0] /= 4 * EPS
     return A, duel_signs(data.y[witness.rows], witness.rivals, len(data.classes))

@@ -108,7 +108,7 @@ def solve(
     n, width = system.Z.shape
     batch = max(64, min(system.freedom + math.isqrt(n), 2**21 // width))
     state = _ActiveSet(width, patience=1000 + 200 * min(n, width))
-    candidates = _lowest(scores, np.flatnonzero(scores < np.inf), batch)
+    candidates = lowest(scores, np.flatnonzero(scores < np.inf), batch)
     while True:
         before = state.duels
         solved, steps = state.solve(system, candidates, slack, effort)
@@ -122,11 +122,11 @@ def solve(
             return state.outcome(True)
         # Rows that were close to the plane stay, or it would swing back over them.
         seen = np.concatenate([before, candidates])
-        stay = _lowest(scores, seen[scores[seen] < np.inf], batch)
-        candidates = np.union1d(stay, _lowest(scores, np.flatnonzero(scores < 1), batch))
+        stay = lowest(scores, seen[scores[seen] < np.inf], batch)
+        candidates = np.union1d(stay, lowest(scores, np.flatnonzero(scores < 1), batch))
 
 
-def _lowest(scores: Array, rows: Array, count: int) -> Array:
+def lowest(scores: Array, rows: Array, count: int) -> Array:
     """About ``count`` of the rows, those with the lowest scores."""
     if len(rows) <= count:
         return rows

@@ -1,0 +1,229 @@
+"""Verdicts on separability and their certificates, in plain words and for ``--json``."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lindisc.cli.equations import equation
+from lindisc.cli.reading import shown_classes
+from lindisc.cli.terminal import grid, paragraph, plural
+from lindisc.data.source import Dataset
+from lindisc.errors import listing
+from lindisc.geometry.exact import quasi_separates, separates
+from lindisc.geometry.many_classes import ClassSeparability
+from lindisc.geometry.problem import Split
+from lindisc.geometry.separability import Separability, judge_split
+from lindisc.geometry.witness import Witness
+from lindisc.io.source import FileSource
+from lindisc.linalg.rows import Array, dense
+
+_MOST_TERMS = 200
+_MOST_ROWS = 40
+_QUICK_COLUMNS = 3e8
+
+_MEANINGS = {
+    "separable": "A plane has every row of {1} on one side and every row of {0} on the other.",
+    "quasi-separable": "No plane separates {1} from {0}, but one has {2} on their own side and "
+    "all the others on the plane itself. Logistic regression has no finite coefficients here.",
+    "overlapping": "No plane separates {1} from {0}, even if rows may lie on the plane.",
+    "undecided": "The rows of {1} and {0} come within rounding error of each other, and neither a "
+    "plane nor a common point passed its check.",
+}
+_MACHINE = {
+    "separable": "One linear machine classifies every row correctly.",
+    "not separable": "No linear machine classifies every row correctly.",
+    "undecided": "Rounding error hides whether a linear machine classifies every row correctly.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class TwoClasses:
+    """One verdict. ``columns`` is a minimal set, or None if it was not looked for."""
+
+    source: FileSource
+    data: Dataset
+    split: Split
+    result: Separability
+    columns: list[str] | None
+
+    @classmethod
+    def of(
+        cls, source: FileSource, data: Dataset, split: Split, find_columns: bool | None
+    ) -> "TwoClasses":
+        result = judge_split(data, split)
+        if find_columns is None:
+            (n, d), plane = result.shape, result.hyperplane
+            used = 0 if plane is None else np.count_nonzero(plane.normal)
+            find_columns = bool(n * d * min(n, used) <= _QUICK_COLUMNS)
+        if not find_columns:
+            return cls(source, data, split, result, None)
+        names = [(source.names or ())[j] for j in result.columns]
+        return cls(
+            source, data, split, replace(result, hyperplane=result.minimal_hyperplane), names
+        )
+
+    def json(self) -> dict[str, Any]:
+        result = self.result
+        found = _verdict_json(result) | {"columns": self.columns}
+        if result.witness is not None:
+            found["witness"]["places"] = self.source.locate(result.witness.rows)
+        if result.verdict == "quasi-separable":
+            found["separated_places"] = self.source.locate(result.separated)
+        return found
+
+    def lines(self) -> Iterator[str]:
+        result, rows = self.result, self.result.separated
+        meaning = _MEANINGS[result.verdict].format(*result.classes, plural(len(rows), "row"))
+        yield from paragraph(f"Verdict: {result.verdict}. {meaning}")
+        if result.separable:
+            yield from paragraph(_chance(result))
+        if result.verdict == "quasi-separable":
+            shown = ", ".join(self.source.locate(rows[:_MOST_ROWS]))
+            rest = f" and {len(rows) - _MOST_ROWS:,} more" if len(rows) > _MOST_ROWS else ""
+            yield from paragraph(f"Separated rows: {shown}{rest}")
+        if result.hyperplane is not None:
+            yield from paragraph(self._columns())
+            yield from ("", *self._plane(result.hyperplane.augmented))
+        if result.witness is not None:
+            yield from ("", *_witness(self.source, self.data, result.witness, result.classes))
+
+    def _columns(self) -> str:
+        if self.columns is None:
+            return "--minimal-columns finds a minimal set of columns that shows the separation."
+        if len(self.columns) == 1:
+            return f"One column shows the separation: {self.columns[0]}"
+        names = listing(self.columns, _MOST_TERMS)
+        return f"{len(self.columns):,} columns show the separation, and none can be spared: {names}"
+
+    def _plane(self, a: Array) -> list[str]:
+        (first, second), strict = self.result.classes, self.result.separable
+        above, below = (">", "<") if strict else (">=", "<=")
+        check = "in exact arithmetic" if strict else "to 1e-9 of the largest g"
+        claim = f"g {above} 0 for {second} and g {below} 0 for {first}, checked {check}"
+        if np.count_nonzero(a[1:]) > _MOST_TERMS:
+            return paragraph(f"The plane has too many terms to print; --json holds them. {claim}.")
+        terms = equation("g", a[0], a[1:], self.source.names or (), self._digits(a))
+        return [*paragraph(f"The plane has {claim}:"), *terms]
+
+    def _digits(self, a: Array) -> int:
+        """The fewest digits with which the printed plane is still a certificate."""
+        part, rows = self.split.of(self.data)
+        separated = rows.searchsorted(self.result.separated)
+        for digits in range(6, 17):
+            rounded = np.array([[float(f"{value:.{digits}g}") for value in a]])
+            strict = self.result.separable
+            if separates(part, rounded) if strict else quasi_separates(part, rounded, separated):
+                return digits
+        return 17
+
+
+@dataclass(frozen=True, eq=False)
+class ManyClasses:
+    """The verdicts on every pair, on each class against the rest, and on one machine."""
+
+    source: FileSource
+    result: ClassSeparability
+
+    def json(self) -> dict[str, Any]:
+        result = self.result
+        pairs = [_verdict_json(pair) for pair in result.pairs.values()]
+        rest = [{"class": c, **_verdict_json(one)} for c, one in result.against_rest.items()]
+        weights, witness = result.machine.weights, result.machine.witness
+        functions = [] if weights is None else zip(result.classes, weights, strict=True)
+        machine = {
+            "functions": [{"class": c, "constant": a[0], "weights": a[1:]} for c, a in functions],
+            "witness": _witness_json(witness, result.classes),
+        }
+        return {"verdict": result.verdict, "machine": machine, "pairs": pairs, "against_rest": rest}
+
+    def lines(self) -> Iterator[str]:
+        result, labels = self.result, shown_classes(self.source)
+        separable = [pair for pair in result.pairs.values() if pair.separable]
+        alone = [label for label in labels if result.against_rest[label].separable]
+        yield from paragraph(f"Verdict: {result.verdict}. {_MACHINE[result.verdict]}")
+        yield f"Separable pairs: {len(separable):,} of {len(result.pairs):,}."
+        if expected := sum(pair.expected for pair in separable):
+            yield from paragraph(
+                f"For {expected:,} of them that was to be expected: with so few rows for these "
+                "columns, most random labellings are separable too."
+            )
+        yield from paragraph(f"Separable from all the rest: {listing(alone, 60) or 'no class'}.")
+        yield from ("", *self._table(labels), "")
+        if (witness := result.machine.witness) is not None:
+            yield from (*_witness(self.source, self.source.collect(), witness, result.classes), "")
+        yield from paragraph(
+            "--class A --class B shows the certificate of a pair, and --class A that against the "
+            "rest. --json holds them all, and the machine's."
+        )
+
+    def _table(self, labels: list[str]) -> list[str]:
+        short = len(labels) > 7
+
+        def cell(result: Separability) -> str:
+            return result.verdict[0] if short else result.verdict.removesuffix("-separable")
+
+        pairs = {frozenset(key): cell(pair) for key, pair in self.result.pairs.items()}
+        rows = [
+            [own, *(pairs.get(frozenset((own, other)), "-") for other in labels)]
+            + [cell(self.result.against_rest[own])]
+            for own in labels
+        ]
+        key = ["  s separable, q quasi-separable, o overlapping, u undecided"] if short else []
+        return [*grid(["against", *labels, "the rest"], rows), *key]
+
+
+def _chance(result: Separability) -> str:
+    n, d = result.shape
+    size = f"{plural(n, 'row')} in {plural(d, 'column')}"
+    chance = f"{result.chance:.2g}" if result.chance > 1e-12 else "below 1e-12"
+    opening = "That was to be expected" if result.expected else "The size alone does not explain it"
+    return f"{opening}: with random labels, {size} are separable with probability {chance}."
+
+
+def _witness(source: FileSource, data: Dataset, witness: Witness, classes: Array) -> Iterator[str]:
+    sides = classes[np.unique(witness.rivals)]
+    if len(sides) == 2:
+        claim = (
+            f"the weighted mean of its rows of {sides[1]} is also that of its rows of {sides[0]}"
+        )
+    else:
+        claim = "each class's rows have the same weighted sum as the rows set against that class"
+    yield from paragraph(f"The witness has {plural(len(witness.rows), 'row')}: {claim}.")
+    if len(witness.rows) > _MOST_ROWS:
+        yield "--json lists them."
+        return
+    order = np.argsort(-witness.rivals, kind="stable")
+    rows, weights, rivals = witness.rows[order], witness.weights[order], witness.rivals[order]
+    digits = (f"{weight:.10g}" for weight in weights)
+    cells = zip(
+        source.locate(rows), data.classes[data.y[rows]], digits, classes[rivals], strict=True
+    )
+    width = 3 if len(sides) == 2 else 4
+    yield from grid(("row", "class", "weight", "against")[:width], [row[:width] for row in cells])
+    if len(sides) == 2 and data.shape[1] <= _MOST_ROWS:
+        one = rivals == rivals[0]
+        point = zip(source.names or (), weights[one] @ dense(data.X, rows[one]), strict=True)
+        yield from paragraph(f"The common point: {', '.join(f'{c}={v:.10g}' for c, v in point)}")
+
+
+def _verdict_json(result: Separability) -> dict[str, Any]:
+    plane = result.hyperplane
+    return {
+        "verdict": result.verdict,
+        "negative": result.classes[0],
+        "positive": result.classes[1],
+        "plane": plane and {"constant": plane.offset, "weights": plane.normal},
+        "witness": _witness_json(result.witness, result.classes),
+        "separated_count": len(result.separated),
+        "separated": result.separated if result.verdict == "quasi-separable" else None,
+        "chance": result.chance,
+        "expected": result.expected,
+    }
+
+
+def _witness_json(witness: Witness | None, classes: Array) -> dict[str, Any] | None:
+    if witness is None:
+        return None
+    return {"rows": witness.rows, "weights": witness.weights, "against": classes[witness.rivals]}
