@@ -6,34 +6,17 @@ from typing import Any
 import numpy as np
 
 from lindisc.cli.confusion import accuracy_line, in_natural_order, show_confusion
-from lindisc.cli.equations import equations_json, show_equations
 from lindisc.cli.reading import describe, reading_json
-from lindisc.cli.terminal import paragraph, plural
 from lindisc.cli.validation import Estimate
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.data.coding import natural_order
 from lindisc.data.source import Source
+from lindisc.equations import equations_json, show_equations
 from lindisc.errors import listing
 from lindisc.io.source import FileSource
 from lindisc.model import Model
-
-_TITLES = {
-    "fisher": "Fisher's discriminant",
-    "least-squares": "Least squares",
-    "perceptron": "Perceptron",
-    "ho-kashyap": "Ho-Kashyap",
-    "max-margin": "Maximum margin",
-}
-_SCHEMES = {"ovr": "one against the rest", "ovo": "one against one"}
-# The details of a solution that are worth showing, and what to call them.
-_DETAILS = {
-    "shrinkage": "shrinkage",
-    "alpha": "penalty",
-    "margin": "margin",
-    "n_iter": "passes",
-    "n_updates": "updates",
-    "stop_reason": "ended",
-}
+from lindisc.text import paragraph, plural
+from lindisc.titles import method_title, shown_details
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +33,14 @@ class Analysis:
         first = next(iter(self.source.chunks()))
         seen_all = first.shape == self.source.shape
         equations = show_equations(self.model, first.X, seen_all, all_equations)
-        return [*describe(self.source), "", _title(self.model), *self._accuracy(), "", *equations]
+        return [
+            *describe(self.source),
+            "",
+            method_title(self.model),
+            *self._accuracy(),
+            "",
+            *equations,
+        ]
 
     def json(self) -> dict[str, Any]:
         """The same for a program. Whatever is listed by class follows ``classes``."""
@@ -92,7 +82,7 @@ class MergedAnalysis:
         return [
             f"Merged {plural(facts['rows'], 'row')} of {plural(stats.n_columns, 'feature')}.",
             *paragraph(f"Classes: {listing(counts, 200)}"),
-            *("", _title(self.model), ""),
+            *("", method_title(self.model), ""),
             *show_equations(self.model, typical, False, all_equations),
         ]
 
@@ -113,27 +103,8 @@ class MergedAnalysis:
 
 def _model_json(model: Model) -> dict[str, Any]:
     spec = model.spec
-    facts = {"method": spec.method, "multiclass": spec.multiclass, "details": _details(model)}
+    facts = {"method": spec.method, "multiclass": spec.multiclass, "details": shown_details(model)}
     return facts | equations_json(model)
-
-
-def _details(model: Model) -> dict[str, Any]:
-    details, hidden = model.solution.details, ("n_iter",) if model.spec.closed_form else ()
-    return {key: details[key] for key in _DETAILS if key in details and key not in hidden}
-
-
-def _title(model: Model) -> str:
-    words = [_TITLES[model.spec.method]]
-    if model.spec.multiclass in _SCHEMES and len(model.classes) > 2:
-        words.append(_SCHEMES[model.spec.multiclass])
-    for key, value in _details(model).items():
-        if np.isscalar(value) and value:
-            words.append(
-                f"{_DETAILS[key]}: {value:.4g}"
-                if isinstance(value, float)
-                else f"{_DETAILS[key]}: {value!s}"
-            )
-    return "; ".join(words)
 
 
 def count_errors(model: Model, source: Source) -> int:

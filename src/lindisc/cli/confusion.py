@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lindisc.cli.terminal import grid, plural
 from lindisc.data.coding import natural_order
 from lindisc.linalg.rows import Array
+from lindisc.text import grid, plural
 
 _MOST_CLASSES = 20
 _MOST_PAIRS = 10

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from lindisc.cli.options import Data, FileFormat, Json, Words, check_output, option, with_options
-from lindisc.cli.terminal import deliver, emit_json, plural, tell
+from lindisc.cli.terminal import deliver, emit_json, tell
+from lindisc.text import plural
 
 
 @with_options

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from lindisc.cli.terminal import grid, paragraph, plural
 from lindisc.data.coding import natural_order
 from lindisc.errors import listing
+from lindisc.text import grid, paragraph, plural
 
 if TYPE_CHECKING:
     from lindisc.io.census import Census
@@ -16,7 +16,13 @@ _MOST_CLASSES = 30
 
 
 def describe(source: "FileSource") -> list[str]:
-    """The lines that say which rows and columns were used, and which were not."""
+    """The lines that say what was read, with a table of the classes."""
+    facts = (line for text in reading_facts(source) for line in paragraph(text))
+    return [*facts, "", *_classes(source)]
+
+
+def reading_facts(source: "FileSource") -> list[str]:
+    """Sentences that say which rows and columns were used, and which were not."""
     census, names = source.census, source.names or ()
     used = f"; {census.rows_used:,} are complete" if census.rows_left_out else ""
     texts = [
@@ -30,7 +36,7 @@ def describe(source: "FileSource") -> list[str]:
             f"Left out {plural(census.rows_left_out, 'row')} for missing values. "
             f"By column: {listing(counts, _MOST_NAMES)}"
         )
-    return [*(line for text in texts for line in paragraph(text)), "", *_classes(source)]
+    return texts
 
 
 def reading_json(source: "FileSource") -> dict[str, Any]:

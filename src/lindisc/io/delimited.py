@@ -18,7 +18,7 @@ from lindisc.io.dialect import find_decimal, find_separator
 from lindisc.io.header import Record, find_layout
 from lindisc.io.options import FileOptions
 from lindisc.io.table import Block, Table
-from lindisc.io.text import line_runs
+from lindisc.io.text import count_bytes, line_runs
 from lindisc.linalg.rows import Array
 
 
@@ -59,11 +59,10 @@ class DelimitedTable(Table):
 
     def _runs(self) -> Iterator[tuple[bytes, Array]]:
         line = self.first_line
-        for run in line_runs(self.path, self.options.encoding, line):
-            if self.separator == " " and '"' not in run:
-                run = "\n".join([" ".join(text.split()) for text in run.split("\n")])
-            data = run.encode()
-            lines = line + np.arange(_count(data, "\n"))
+        for data in line_runs(self.path, self.options.encoding, line):
+            if self.separator == " " and b'"' not in data:
+                data = b"\n".join([b" ".join(text.split()) for text in data.split(b"\n")])
+            lines = line + np.arange(count_bytes(data, "\n"))
             yield data, lines
             line += len(lines)
 
@@ -87,7 +86,9 @@ class DelimitedTable(Table):
             return None
         block = Block(self, frame, lines)
         padded = frame[self.names[-1]].has_nulls()
-        if padded and (b'"' in data or _count(data, self.separator) != self._marks(len(lines))):
+        if padded and (
+            b'"' in data or count_bytes(data, self.separator) != self._marks(len(lines))
+        ):
             return self._without_blank_lines(block, data)
         return block
 
@@ -140,7 +141,3 @@ class DelimitedTable(Table):
             raise InputError(
                 f"At line {line} of {self.path}: a quoted field is not closed properly ({error})."
             ) from error
-
-
-def _count(data: bytes, mark: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(mark)))

@@ -71,6 +71,9 @@ class FileSource(Source):
             notes += spelling_notes(column, list(texts))
         return tuple(notes)
 
+    def class_sizes(self) -> tuple[Array, Array]:
+        return self.classes, np.array([self.census.class_counts[label] for label in self.classes])
+
     def chunks(self) -> Iterator[Dataset]:
         if self._whole is None and self._bytes <= spool.MEMORY_BYTES:
             self._whole = concatenate(list(self._chunks()))

@@ -47,7 +47,7 @@ class SparseTable:
         """The rows, without comments and query numbers."""
         line = 1
         for run in line_runs(self.path, self.options.encoding):
-            texts = pl.Series(run[:-1].split("\n")).str.replace(r"#.*|\sqid:\d+", "")
+            texts = pl.Series(run[:-1].decode().split("\n")).str.replace(r"#.*|\sqid:\d+", "")
             tokens = texts.str.replace("#.*", "").str.extract_all(r"\S+")
             filled = tokens.list.len() > 0
             if filled.any():

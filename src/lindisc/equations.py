@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lindisc.cli.terminal import WIDTH, literal, paragraph
 from lindisc.criteria import multiclass
 from lindisc.data.coding import natural_order
 from lindisc.linalg.rows import Array, Rows, dense, read, spread_positions
 from lindisc.model import Model
+from lindisc.text import WIDTH, literal, paragraph
 
 _MOST_TERMS = 600
 _MOST_FUNCTIONS = 30
@@ -78,7 +78,7 @@ def show_equations(model: Model, X: Rows, seen_all: bool, whole: bool) -> list[s
     names = model.names or [f"x{j + 1}" for j in range(model.n_columns)]
     if not whole and equations.weights.size > _MOST_TERMS:
         return list(_leading_terms(equations, names, X))
-    digits = _digits(equations, read(X), seen_all)
+    digits = digits_needed(equations, read(X), seen_all)
     lines = paragraph(f"Equations. {equations.rule}")
     for parts in zip(equations.names, equations.constants, equations.weights, strict=True):
         lines += equation(*parts, names, digits)
@@ -119,7 +119,7 @@ def _symbol(name: str) -> str:
     return literal(name if name.replace(".", "_").isidentifier() else f"[{name}]")
 
 
-def _digits(equations: Equations, X: Rows, seen_all: bool) -> int:
+def digits_needed(equations: Equations, X: Rows, seen_all: bool) -> int:
     """The fewest digits, from six up, that keep every row's class and four digits of its values."""
     exact = equations.values(X)
     for digits in range(6 if seen_all else 10, 17):

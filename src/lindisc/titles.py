@@ -1,0 +1,42 @@
+"""What to call a fitted method."""
+
+from typing import Any
+
+import numpy as np
+
+from lindisc.model import Model
+
+METHOD_TITLES = {
+    "fisher": "Fisher's discriminant",
+    "least-squares": "Least squares",
+    "perceptron": "Perceptron",
+    "ho-kashyap": "Ho-Kashyap",
+    "max-margin": "Maximum margin",
+}
+_SCHEMES = {"ovr": "one against the rest", "ovo": "one against one"}
+# The details of a solution that are worth showing, and what to call them.
+_DETAILS = {
+    "shrinkage": "shrinkage",
+    "alpha": "penalty",
+    "margin": "margin",
+    "n_iter": "passes",
+    "n_updates": "updates",
+    "stop_reason": "ended",
+}
+
+
+def shown_details(model: Model) -> dict[str, Any]:
+    """What the method chose or counted."""
+    details, hidden = model.solution.details, ("n_iter",) if model.spec.closed_form else ()
+    return {key: details[key] for key in _DETAILS if key in details and key not in hidden}
+
+
+def method_title(model: Model) -> str:
+    """Such as ``Least squares; one against one; penalty: 0.5``."""
+    words = [METHOD_TITLES[model.spec.method]]
+    if model.spec.multiclass in _SCHEMES and len(model.classes) > 2:
+        words.append(_SCHEMES[model.spec.multiclass])
+    for key, value in shown_details(model).items():
+        if np.ndim(value) == 0 and value:
+            words.append(f"{_DETAILS[key]}: {value:{'.4g' if isinstance(value, float) else ''}}")
+    return "; ".join(words)
