@@ -36,6 +36,8 @@ __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return import_module("lindisc.plot")
     if name not in _HOMES:
         raise AttributeError(f"module 'lindisc' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(f"lindisc.{_HOMES[name]}"), name)
@@ -43,4 +45,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "plot"]

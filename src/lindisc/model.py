@@ -146,7 +146,7 @@ class _Scorer:
     def __call__(self, block: Any) -> Any:
         if self.far.size:
             block = block - self._shift_like(block)
-        if on_device(block) or is_sparse(block) or len(block) < 64:
+        if on_device(block) or is_sparse(block) or len(block) < 8 * len(self.offsets):
             return block @ beside(block, self.weights) + beside(block, self.offsets)
         # With the classes along the slow axis, every later step runs along the rows.
         g = self.weights.T @ block.T
@@ -169,8 +169,9 @@ def _below_best(scores: Any) -> Any:
 def posteriors(scores: Any) -> Any:
     """The softmax of log posteriors that are known up to a shared term, or of log odds."""
     xp = namespace(scores)
-    odds = xp.exp(_below_best(scores))
-    odds /= xp.sum(odds, axis=1, keepdims=True)
+    odds = _below_best(scores)
+    odds = np.exp(odds, out=odds) if xp is np else xp.exp(odds)
+    odds *= 1 / xp.sum(odds, axis=1, keepdims=True)
     return odds
 
 

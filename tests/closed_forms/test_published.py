@@ -8,7 +8,8 @@ from sklearn.datasets import load_iris
 
 from lindisc import FisherDiscriminant, LeastSquaresDiscriminant
 
-SETS = "banana endometrial iris letter penguins penguins_no_year sonar vowel_test vowel_train wdbc wine"
+SETS = """banana endometrial iris letter penguins penguins_no_year sonar
+vowel_test vowel_train wdbc wine"""
 
 
 @pytest.mark.parametrize("name", SETS.split())

@@ -141,7 +141,7 @@ class ScatterStats:
         return float(apart / spread) if spread > 0 else np.inf if apart > 0 else 0.0
 
     def __add__(self, other: "ScatterStats") -> "ScatterStats":
-        """Chan's update: S = S_a + S_b + (n_a n_b / n) δδᵀ, where δ is the gap between the means."""
+        """Chan's update: S = S_a + S_b + (n_a n_b / n) δδᵀ, for a gap δ between the means."""
         if not isinstance(other, ScatterStats):
             return NotImplemented
         require_same_columns(self.n_columns, self.names, other.n_columns, other.names)
@@ -240,7 +240,8 @@ def require_same_columns(d: int, names: Names, other_d: int, other_names: Names)
 
 def _measure_pooled(data: Dataset, allow_single: bool = False) -> ScatterStats:
     K, d = len(data.classes), data.shape[1]
-    rows = np.bincount(data.y if data.weights is None else data.y[data.weights > 0], minlength=K)
+    y = data.y if data.weights is None else data.y[data.weights > 0]
+    rows = np.array([len(y) - y.sum(), y.sum()]) if K == 2 else np.bincount(y, minlength=K)
     counts = rows.astype(np.float64) if data.weights is None else data.class_weights()
     if rows.any():
         shifts, offsets, within = measure(data, counts, allow_single)

@@ -24,7 +24,7 @@ _ROWS_IF_UNKNOWN = 2**20  # a partition, for choosing a form: long enough to cou
 
 
 class DaskSource(Source):
-    """Rows left on their workers. Each partition is summarised there, and a tree merges the results.
+    """Rows left on their workers. Each partition is summarised there, and merged in a tree.
 
     It runs on whichever scheduler is active, and never needs the partitions' lengths.
     """

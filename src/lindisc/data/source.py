@@ -44,6 +44,13 @@ class Source(ABC):
         """Summarise each chunk, and merge the summaries with ``+``."""
         return reduce(operator.add, map(summarise, self.chunks()))
 
+    def class_sizes(self) -> tuple[Array, Array]:
+        """The sorted classes and each one's number of rows. It may take a pass."""
+        parts = self.reduce(lambda c: [(c.classes, np.bincount(c.y, minlength=len(c.classes)))])
+        classes, places = encode_labels(np.concatenate([classes for classes, _ in parts]))
+        sizes = np.bincount(places, np.concatenate([sizes for _, sizes in parts]), len(classes))
+        return classes, sizes.astype(np.intp)
+
     def map(self, function: Callable[["Dataset"], "Dataset"], width: int) -> "Source":
         """This source with ``function`` applied to each chunk, which gives ``width`` columns."""
         return MappedSource(self, function, width)

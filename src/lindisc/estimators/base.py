@@ -1,6 +1,5 @@
 """What every estimator shares: parameters become a spec, and a model answers."""
 
-import dataclasses
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -55,7 +54,7 @@ class Discriminant(ClassifierMixin, BaseEstimator):
         return self._apply(Model.predict, X)
 
     def decision_function(self, X: Any) -> Any:
-        """One score a class, the largest winning; for two classes, g(x), positive for the second."""
+        """One score a class, the largest winning; for two, g(x), positive for the second."""
         return self._apply(Model.scores, X)
 
     def is_ambiguous(self, X: Any) -> Any:
@@ -126,8 +125,7 @@ class Discriminant(ClassifierMixin, BaseEstimator):
 
     def _spec(self) -> Spec:
         kind, given = spec_class(self._method), vars(self)
-        names = (field.name for field in dataclasses.fields(kind))
-        return kind(**{name: given[name] for name in names if name in given})
+        return kind(**{name: given[name] for name in given.keys() & kind.__dataclass_fields__})
 
     def _source(self, X: Any, y: Any, sample_weight: Any = None, margins: Any = None) -> Source:
         if getattr(y, "shape", ())[1:] == (1,):

@@ -128,9 +128,18 @@ def block_rows(X: Rows, width: int = 0) -> int:
     return max(512 if d + width < 2**13 else 32, 2 * _BLOCK_CELLS // (d + width))
 
 
+def _light_block_rows(X: Rows, width: int) -> int:
+    """Longer blocks for work that is light on each value, where threads would queue for the GIL."""
+    step = block_rows(X, width)
+    if is_sparse(X) or on_device(X) or width > 512:
+        return step
+    in_place = isinstance(X, np.ndarray) and X.dtype == np.float64 and width < X.shape[1]
+    return min(max(X.shape[0] // 8, step), step * (16 if in_place else 4))
+
+
 def map_blocks(function: Callable[[Any, slice], Any], X: Rows, width: int = 0) -> Any:
     """Stack ``function(block, rows)`` over the float64 blocks of X, computed on all cores."""
-    n, step = X.shape[0], block_rows(X, width)
+    n, step = X.shape[0], _light_block_rows(X, width)
     if n <= step:
         return function(read(X, slice(0, n)), slice(0, n))
     if on_device(X):
@@ -153,7 +162,7 @@ def sum_blocks(function: Callable[[Any, slice], Any], X: Rows, width: int = 0) -
     def add(run: Iterator[slice]) -> Any:
         return sum(function(read(X, rows), rows) for rows in run)
 
-    return sum(map_shares(add, X.shape[0], block_rows(X, width)))
+    return sum(map_shares(add, X.shape[0], _light_block_rows(X, width)))
 
 
 def spread_positions(n: int, most: int) -> Array:

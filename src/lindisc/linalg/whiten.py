@@ -58,6 +58,13 @@ def shortest(A: Array, null: Array, scale: Array) -> Array:
     return A - null @ np.linalg.lstsq(null, A, rcond=1e-6)[0]
 
 
+def orthonormal(A: Array) -> Array:
+    """Orthonormal columns whose span holds A's, by whichever way is quickest at this size."""
+    if A.shape[1] >= A.shape[0]:
+        return np.eye(len(A))
+    return np.linalg.svd(A, full_matrices=False)[0] if A.size < 200 else np.linalg.qr(A)[0]
+
+
 def exceeds(S: Array, diagonal: Array) -> bool:
     """Whether S − diag(diagonal) is positive definite. It overwrites S."""
     S.flat[:: len(S) + 1] -= diagonal

@@ -11,7 +11,7 @@ from lindisc.criteria.scatter import ScatterStats
 from lindisc.data.source import Dataset, Source
 from lindisc.errors import Note
 from lindisc.linalg.rows import Array, MappedRows, dense, spread_positions
-from lindisc.linalg.whiten import RANK_TOLERANCE, shortest, whiten
+from lindisc.linalg.whiten import RANK_TOLERANCE, orthonormal, shortest, whiten
 
 # Past this condition the scatter has lost half its digits, and the rows are read again.
 _POOR = 1e8
@@ -62,7 +62,7 @@ class ScatterForm(Form):
 
     def subspace(self, ridge: float) -> Subspace:
         white = self.whitened(ridge)
-        U = np.linalg.qr(white.means[:-1].T)[0]  # the last mean depends on the others
+        U = orthonormal(white.means[:-1].T)  # the last mean depends on the others
         A = white.map @ U
         if white.within is None:
             within = A.T @ (self._within @ A + ridge * A)
