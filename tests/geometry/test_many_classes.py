@@ -57,7 +57,7 @@ def test_the_machine_agrees_with_linear_programming():
         Z = sign_normalize(X, y)
         feasible = linprog(0 * Z[0], -Z, -np.ones(len(Z)), bounds=(None, None)).status == 0
         result = class_separability(X, y)
-        pairwise = all(pair.separable for pair in result.pairs.values())
+        assert len(result.pairs) == 6
         assert result.machine.separable is strict_separation(Dataset.of(X, y)).separable is feasible
         assert result.verify(X, y)
         if feasible:
@@ -66,8 +66,19 @@ def test_the_machine_agrees_with_linear_programming():
             witness = result.machine.witness
             duels = 3 * witness.rows + witness.rivals - (witness.rivals > y[witness.rows])
             np.testing.assert_allclose(witness.weights @ Z[duels], 0, atol=1e-13)
-        seen[pairwise, feasible] += 1
-    assert set(seen) == {(True, True), (True, False), (False, False)}
+        seen[feasible] += 1
+    assert seen[True] and seen[False]
+
+
+def test_a_pinwheel_is_separable_by_pairs_and_not_by_a_machine():
+    """Each blade starts just off the next, so the three boundaries cannot meet in a point."""
+    corners = np.array([[0, 0], [20, 0], [0, 20]])
+    sides = np.roll(corners, -1, axis=0) - corners
+    X, y = np.r_[corners + sides / 20, corners + 3 * sides], [0, 1, 2] * 2
+    result = class_separability(X, y)
+    assert all(pair.separable for pair in result.pairs.values())
+    assert result.verdict == "not separable" and result.verify(X, y)
+    assert set(result.machine.witness.rivals) == {0, 1, 2}
 
 
 def test_a_middle_class_needs_the_machine():

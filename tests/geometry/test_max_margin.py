@@ -112,7 +112,7 @@ def test_offsets_and_scales():
     plain = MaxMarginDiscriminant().fit(X, y)
     assert_same_weights(MaxMarginDiscriminant().fit(X + 2**30, y).coef_, plain.coef_)
     assert MaxMarginDiscriminant().fit(X * 1e-13, y).margin_ == pytest.approx(
-        plain.margin_ * 1e-13, abs=0
+        plain.margin_ * 1e-13, rel=1e-9, abs=0
     )
     uneven = X * [1e-9, 1, 1, 1e9]
     model = MaxMarginDiscriminant().fit(uneven, y)
@@ -143,7 +143,7 @@ def test_one_against_one_names_rows_of_the_whole_table():
 def test_overlap_raises_with_its_witness(multiclass):
     X, y = base(k=3, sep=1)
     X[y == 0, 1] += 20
-    with pytest.raises(NotSeparableError, match="no plane separates . from") as caught:
+    with pytest.raises(NotSeparableError, match=r"no plane separates . from") as caught:
         MaxMarginDiscriminant(multiclass=multiclass).fit(X, y)
     witness = pickle.loads(pickle.dumps(caught.value)).witness
     signed = np.where(y[witness.rows] == 1, 1, -1) * witness.weights

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from lindisc.cli.equations import equation
 from lindisc.cli.reading import shown_classes
-from lindisc.cli.terminal import grid, paragraph, plural
 from lindisc.data.source import Dataset
+from lindisc.equations import equation
 from lindisc.errors import listing
 from lindisc.geometry.exact import quasi_separates, separates
 from lindisc.geometry.many_classes import ClassSeparability
@@ -18,6 +17,7 @@ from lindisc.geometry.separability import Separability, judge_split
 from lindisc.geometry.witness import Witness
 from lindisc.io.source import FileSource
 from lindisc.linalg.rows import Array, dense
+from lindisc.text import grid, paragraph, plural
 
 _MOST_TERMS = 200
 _MOST_ROWS = 40
@@ -165,11 +165,9 @@ class ManyClasses:
             return result.verdict[0] if short else result.verdict.removesuffix("-separable")
 
         pairs = {frozenset(key): cell(pair) for key, pair in self.result.pairs.items()}
-        rows = [
-            [own, *(pairs.get(frozenset((own, other)), "-") for other in labels)]
-            + [cell(self.result.against_rest[own])]
-            for own in labels
-        ]
+        pairs |= {frozenset((own, None)): cell(r) for own, r in self.result.against_rest.items()}
+        others = [*labels, None]
+        rows = [[own, *(pairs.get(frozenset((own, k)), "-") for k in others)] for own in labels]
         key = ["  s separable, q quasi-separable, o overlapping, u undecided"] if short else []
         return [*grid(["against", *labels, "the rest"], rows), *key]
 

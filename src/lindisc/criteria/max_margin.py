@@ -21,7 +21,7 @@ _RESCALE = "Columns of very different scales cause this, and standardize=True me
 
 @dataclass(frozen=True, kw_only=True)
 class MaxMargin(Spec):
-    """The options of the maximum-margin discriminant. A margin is in the data's units by default."""
+    """The options of the maximum margin, which is in the data's units by default."""
 
     method: ClassVar[str] = "max-margin"
 

@@ -7,9 +7,13 @@ import numpy as np
 
 from lindisc.data.source import Dataset
 from lindisc.geometry.hyperplane import Hyperplane
+from lindisc.geometry.inequalities import Inequalities
 from lindisc.linalg.memory import fits_in_memory
 from lindisc.linalg.rows import Array, MappedRows, is_sparse, map_blocks
+from lindisc.linalg.standardized import Standardized
 from lindisc.progress import track
+
+Search = Callable[[Array], Hyperplane | None]
 
 
 def with_columns(data: Dataset, columns: Array) -> Dataset:
@@ -24,9 +28,25 @@ def with_columns(data: Dataset, columns: Array) -> Dataset:
     return replace(data, X=X, names=None)
 
 
-def spare_columns(
-    plane: Hyperplane, factor: Array, plane_within: Callable[[Array], Hyperplane | None]
-) -> Hyperplane:
+def fewest_columns(data: Dataset, plane: Hyperplane, plane_within: Search) -> Hyperplane:
+    """A plane that can spare none of its columns, given one plane and a search among some columns.
+
+    The columns that correlate best with the class are tried first, so that one which gives the
+    class away is not passed over for a crowd of others that happen to separate too.
+    """
+    used = np.flatnonzero(plane.normal)
+    correlations = np.abs(Standardized.of(data.X).transposed_times(data.y - data.y.mean()))
+    ranked = used[np.argsort(-correlations[used], kind="stable")]
+    for count in 2 ** np.arange((len(used) // 2).bit_length()):
+        if found := plane_within(ranked[:count]):
+            plane = Hyperplane(
+                np.bincount(ranked[:count], found.normal, data.shape[1]), found.offset
+            )
+            break
+    return _spare_columns(plane, Inequalities.of(data).factor, plane_within)
+
+
+def _spare_columns(plane: Hyperplane, factor: Array, plane_within: Search) -> Hyperplane:
     """Drop the columns of least weight, in runs, while ``plane_within`` finds a plane on the rest.
 
     Fewer columns never separate more, so a column that once could not be spared never can. The

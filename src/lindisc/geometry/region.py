@@ -102,4 +102,5 @@ class SolutionRegion:
 
     def __repr__(self) -> str:
         state = {True: "empty", False: "not empty", None: "undecided"}[self.is_empty]
-        return f"<SolutionRegion: {state}, margin {self.margin:g}, {1 + self._data.shape[1]:,} dimensions>"
+        width = 1 + self._data.shape[1]
+        return f"<SolutionRegion: {state}, margin {self.margin:g}, {width:,} dimensions>"

@@ -8,7 +8,7 @@ import numpy as np
 
 from lindisc.data.matrix import Names
 from lindisc.data.source import Dataset
-from lindisc.geometry.columns import spare_columns, with_columns
+from lindisc.geometry.columns import fewest_columns, with_columns
 from lindisc.geometry.cover import cover_probability
 from lindisc.geometry.exact import quasi_separates, separates
 from lindisc.geometry.hyperplane import Hyperplane
@@ -95,7 +95,7 @@ class Separability:
             part = judge(with_columns(data, columns), strict_only=self.verdict == "separable")
             return part.hyperplane if len(part.separated) >= len(self.separated) else None
 
-        return spare_columns(self.hyperplane, Inequalities.of(data).factor, plane_within)
+        return fewest_columns(data, self.hyperplane, plane_within)
 
     def verify(self, X: Any, y: Any) -> bool:
         """Check the certificates against X and y, as was done before they were returned.

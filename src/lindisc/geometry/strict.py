@@ -1,4 +1,4 @@
-"""Does one plane, or one linear machine, classify every row correctly? Either answer has a proof."""
+"""Does one plane, or one linear machine, classify every row correctly? With a proof."""
 
 import math
 from dataclasses import dataclass
