@@ -110,16 +110,27 @@ def oas(form: Form) -> float:
     d, freedom = form.dimension, form.n - len(form.classes)
     if d < 2 or freedom <= 0 or form.within_trace() <= 0:
         return 1.0
-    concentration = form.within_concentration()
-    excess = (freedom + 1 - 2 / d) * (concentration - 1 / d)
-    return float(min(((1 - 2 / d) * concentration + 1) / excess, 1)) if excess > 0 else 1.0
+    return float(oas_intensity(form.within_concentration(), d, freedom))
+
+
+def oas_intensity(concentration: Any, d: int, freedom: float) -> Any:
+    """The OAS γ for one or many values of tr(S_W²)/(tr S_W)²."""
+    top = (1 - 2 / d) * concentration + 1
+    return top / np.maximum((freedom + 1 - 2 / d) * (concentration - 1 / d), top)
 
 
 def shrinkage_as_ridge(form: Form, gamma: float) -> tuple[float, float]:
     """Write (1 − γ)Σ + γ (tr Σ/d) I as (S_W + ridge·I)/divisor, and return those two."""
-    kept = max(1 - gamma, 1e-12)
-    ridge = gamma / kept * form.within_trace() / max(form.dimension, 1)
-    return ridge, pooled_divisor(form.counts, form.n) / (kept if ridge else 1)
+    mean_within = form.within_trace() / max(form.dimension, 1)
+    ridge, divisor = ridge_and_divisor(gamma, mean_within, pooled_divisor(form.counts, form.n))
+    return float(ridge), float(divisor)
+
+
+def ridge_and_divisor(gamma: Any, mean_within: Any, pooled: Any) -> tuple[Any, Any]:
+    """The same from tr S_W/d and the pooled divisor, for numbers or arrays."""
+    kept = np.maximum(1 - gamma, 1e-12)
+    ridge = gamma / kept * mean_within
+    return ridge, pooled / kept ** (ridge > 0)
 
 
 def _sphere(form: Form, gamma: float) -> tuple[Array, Array, list[Note]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lindisc.criteria.closed_form import ClosedForm, scarce_note
 from lindisc.criteria.forms import Form, form_of
-from lindisc.criteria.forms.base import signed
+from lindisc.criteria.forms.base import Spectrum, signed
 from lindisc.criteria.iteration import check_seed
 from lindisc.criteria.spec import Solution
 from lindisc.data.source import Dataset
@@ -81,13 +81,23 @@ def generalised_cross_validation(form: Form) -> float:
     """The α with the least RSS(α)/(n − df(α))², after Golub, Heath and Wahba (1979)."""
     if form.dimension == 0:
         return 0.0
-    values, multiplicities, energies, total_energy = form.spectrum()
+    return float(least_gcv(form, form.spectrum()))
+
+
+def mean_eigenvalue(form: Form) -> float:
+    """The mean of S_T's eigenvalues that can be above zero: the scale of a useful α."""
     trace = form.counts.sum() * (form.columns.variance @ form.columns.factor**2)
-    alphas = _GCV_GRID * trace / min(form.dimension, form.n - 1)
+    return float(trace / max(min(form.dimension, form.n - 1), 1))
+
+
+def least_gcv(form: Form, spectrum: Spectrum) -> Any:
+    """That α from a spectrum, whose energies may have a row for each of many labellings."""
+    values, multiplicities, energies, total_energy = spectrum
+    alphas = _GCV_GRID * mean_eigenvalue(form)
     left = alphas[:, None] / (values + alphas[:, None])  # the share of each direction not fitted
-    beyond_reach = total_energy - energies.sum()
-    residual = left**2 @ energies + (beyond_reach if beyond_reach > 1e-9 * total_energy else 0)
+    beyond = total_energy - energies.sum(axis=-1)
+    residual = energies @ left.T**2 + np.where(beyond > 1e-9 * total_energy, beyond, 0)[..., None]
     freedom = form.n - 1 - multiplicities.sum() + left @ multiplicities
     score = residual / freedom**2
     # Among penalties that tie to rounding error, the largest is the same in every form.
-    return float(alphas[np.flatnonzero(score <= score.min() * (1 + 1e-6))[-1]])
+    return np.where(score <= score.min(axis=-1, keepdims=True) * (1 + 1e-6), alphas, 0).max(axis=-1)
