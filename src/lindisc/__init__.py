@@ -28,6 +28,11 @@ _HOMES = {
     "perceptron_criterion": "criteria.values",
     "relaxation_criterion": "criteria.values",
     "squared_error_criterion": "criteria.values",
+    "separability": "separation",
+    "class_separability": "separation",
+    "solution_region": "separation",
+    "cover_probability": "geometry.cover",
+    "NotSeparableError": "geometry.witness",
     "load_model": "estimators.saving",
     "save_model": "estimators.saving",
 }
