@@ -66,7 +66,7 @@ class TwoClasses:
 
     def json(self) -> dict[str, Any]:
         result = self.result
-        found = _verdict_json(result) | {"columns": self.columns}
+        found: dict[str, Any] = _verdict_json(result) | {"columns": self.columns}
         if result.witness is not None:
             found["witness"]["places"] = self.source.locate(result.witness.rows)
         if result.verdict == "quasi-separable":

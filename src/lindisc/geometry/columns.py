@@ -67,7 +67,7 @@ def _spare_columns(plane: Hyperplane, factor: Array, plane_within: Search) -> Hy
                 normal[dropped], normal[kept], offset, run = 0, found.normal, found.offset, 2 * run
             else:
                 needed[dropped], run = run == 1, run // 2
-            yield len(unsettled) - np.count_nonzero((normal != 0) & ~needed)
+            yield len(unsettled) - int(np.count_nonzero((normal != 0) & ~needed))
 
     used = int(np.count_nonzero(normal))
     for _ in track(trials(used // 2), "Sparing columns", used, size=int):

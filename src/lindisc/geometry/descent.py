@@ -27,7 +27,7 @@ def descend(
     a, direction, last = np.zeros(width), np.zeros(width), np.zeros(width)
     scores, losses = np.where(counted, np.zeros(n), np.inf), []
     whiten, size = _whitener(Z), np.inf
-    for _ in range(_affordable_steps(Z, np.count_nonzero(scores == 0))):
+    for _ in range(_affordable_steps(Z, int(np.count_nonzero(scores == 0)))):
         shortfall = np.maximum(1 - scores, 0)
         losses.append(shortfall @ shortfall)
         stalled = len(losses) > 20 and not losses[-1] < 0.99 * losses[-20]
@@ -37,8 +37,8 @@ def descend(
         downhill = whiten(gradient)
         if not 0 < downhill @ gradient < np.inf:
             break
-        memory = max(downhill @ (gradient - last) / size, 0)  # Polak and Ribière's rule
-        direction, last, size = downhill + memory * direction, gradient, downhill @ gradient
+        memory = max(float(downhill @ (gradient - last) / size), 0)  # Polak and Ribière's rule
+        direction, last, size = downhill + memory * direction, gradient, float(downhill @ gradient)
         rates = Z @ direction
         step = _best_step(scores, rates)
         a += step * direction

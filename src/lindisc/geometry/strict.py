@@ -74,6 +74,8 @@ def decide(Z: Inequalities, effort: Effort) -> StrictSeparation:
             return StrictSeparation(functions)
         if witness := certify(Z.data, outcome):
             return StrictSeparation(witness=witness)
+        if outcome.solved and ignored.size:
+            break
         close = outcome.duels[outcome.weights > 1e-6 * outcome.weights.max()]
         if attempt < 2 and close.size:
             system = Directions(system.Z.zoom(Z.rows_of(close)))

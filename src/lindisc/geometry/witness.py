@@ -67,7 +67,7 @@ def holds(data: Dataset, witness: Witness) -> bool:
     if (witness.rivals == data.y[rows]).any():
         return False
     A, signs = _in_tolerances(data, witness)
-    return bool((np.abs((signs.T * weights) @ A) <= 1).all())
+    return bool((np.abs(_signed_sums(A * weights[:, None], signs)) <= 1).all())
 
 
 def certify(data: Dataset, outcome: Outcome) -> Witness | None:
@@ -81,7 +81,7 @@ def certify(data: Dataset, outcome: Outcome) -> Witness | None:
     for negligible in (1e-10, 1e-15):
         kept = weights > negligible * weights.max()
         witness = _normalized(rows, kept * weights / weights.max() / lengths, rivals)
-        for _ in range(3):
+        for _ in range(4):
             if holds(data, witness):
                 return witness
             witness = _refined(data, witness)
@@ -100,13 +100,24 @@ def _refined(data: Dataset, witness: Witness) -> Witness:
     A, signs = _in_tolerances(data, witness)
     if len(A) < 2 or not np.abs(A).max() < 1e150:
         return witness
-    Z = duel_rows(A * witness.weights[:, None], signs)
+    terms = A * witness.weights[:, None]
+    Z, errors = duel_rows(terms, signs), _signed_sums(terms, signs).ravel()
     lengths, free = np.linalg.norm(Z, axis=1), np.arange(len(Z)) != witness.weights.argmax()
     changes = np.zeros(len(Z))
-    changes[free] = lstsq(Z[free].T / lengths[free], Z.sum(axis=0), lapack_driver="gelsy")[0]
+    changes[free] = lstsq(Z[free].T / lengths[free], errors, lapack_driver="gelsy")[0]
     ratios = 1 - changes / lengths
     # A weight that all but vanishes was a rounding error of zero.
     return _normalized(witness.rows, witness.weights * ratios * (ratios > 1e-3), witness.rivals)
+
+
+def _signed_sums(terms: Array, signs: Array) -> Array:
+    """``signs.T @ terms``, where a plain sum's own rounding would use up the tolerance.
+
+    Adding and taking off a large number leaves parts on one grid, whose sums are exact.
+    """
+    large = np.ldexp(4.0, np.frexp(np.abs(terms).sum(axis=0))[1])
+    coarse = (terms + large) - large
+    return signs.T @ coarse + signs.T @ (terms - coarse)
 
 
 def _in_tolerances(data: Dataset, witness: Witness) -> tuple[Array, Array]:
