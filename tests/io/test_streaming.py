@@ -19,7 +19,7 @@ from lindisc.io.source import read_source
 from lindisc.linalg import memory
 
 X, Y = base(n=1500, d=3, k=3)
-X, Y = X[np.argsort(Y)][:1004] + [0, 1e6, 0], np.sort(Y)[:1004]
+X, Y = X[np.argsort(Y)][:1004] + np.array([0, 1e6, 0]), np.sort(Y)[:1004]
 SITE = np.r_[np.arange(1001) % 2 + 1, 0, 0, 0]
 FRAME = pl.DataFrame(X, schema=list("abc")).with_columns(site=SITE, kind=2 - Y)
 COLUMNS = ColumnOptions(target="kind", categorical=("site",))

@@ -117,7 +117,7 @@ def loosely(text: str) -> str | float:
         number = float(text)
     except ValueError:
         number = math.nan
-    return number if math.isfinite(number) else unicodedata.normalize("NFKC", text).casefold()
+    return number if abs(number) < 2**53 else unicodedata.normalize("NFKC", text).casefold()
 
 
 def find_texts(values: Iterable[Any], texts: Sequence[str], exactly: bool = True) -> Array:

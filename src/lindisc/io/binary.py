@@ -32,6 +32,7 @@ class _TypedTable(Table):
 
 
 def _as_cells(column: pl.Series) -> list[str]:
+    column = column.cast(pl.UInt8) if column.dtype == pl.Boolean else column
     if column.dtype.is_numeric() or column.dtype in (pl.String, pl.Null):
         return column.cast(pl.String).fill_null("").to_list()
     return [column.dtype.base_type().__name__] * len(column)

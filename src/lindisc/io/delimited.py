@@ -20,6 +20,7 @@ from lindisc.io.options import FileOptions
 from lindisc.io.table import Block, Table
 from lindisc.io.text import count_bytes, line_runs
 from lindisc.linalg.rows import Array
+from lindisc.text import plural
 
 
 class DelimitedTable(Table):
@@ -122,8 +123,8 @@ class DelimitedTable(Table):
         if not any(map(str.strip, fields)):
             return False
         raise InputError(
-            f"At line {line} of {self.path}: the row has {len(fields)} "
-            f"field{'s' * (len(fields) != 1)}, but the table has {width} columns, "
+            f"At line {line} of {self.path}: the row has {plural(len(fields), 'field')}, "
+            f"but the table has {width} columns, "
             f"{self.names[0]!r} to {self.names[-1]!r}."
         )
 

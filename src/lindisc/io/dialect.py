@@ -12,6 +12,7 @@ from lindisc.io.table import Table
 
 _SEPARATORS = ",;\t| "
 _QUOTED = re.compile(r'"[^"]*"')
+_SPACED_DECIMAL = re.compile(r"(?<!\S)[-+]?\d+,\d+(?!\S)")
 _PADDING = re.compile(r" *([,;\t|]) *")
 
 
@@ -23,6 +24,8 @@ def find_separator(lines: Sequence[str]) -> str:
     ]
     bare = [_QUOTED.sub("", line) for line in below_title]
     seen = [mark for mark in _SEPARATORS if 4 * sum(mark in line for line in bare) > 3 * len(bare)]
+    if seen == [",", " "] and not any("," in _SPACED_DECIMAL.sub("", line) for line in bare):
+        return " "
     if len(seen) < 2:  # nothing to choose between, and CleverCSV is slow to import
         return seen[0] if seen else ","
     from clevercsv import Detector

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from lindisc.data.coding import as_text, loosely
-from lindisc.errors import InputError
+from lindisc.errors import InputError, Note
 from lindisc.io.cells import Cells
 from lindisc.io.table import SAMPLE_ROWS, Table, column_names, sample_length
+from lindisc.text import plural
 
 Record: TypeAlias = tuple[int, list[str]]
 """A row's line in the file, and its fields."""
@@ -42,7 +43,9 @@ def find_layout(table: Table, records: Sequence[Record], expected: Collection[st
     header, start = _header_and_start(table, filled, width, expected)
     body = rows[start : start + sample_length(width)]
     if not body:
-        raise InputError(f"{table.path} has column names but no rows.")
+        unclosed = f", or a quote at line {filled[-1][0]} is not closed" * ("\n" in rows[-1][-1])
+        raise InputError(f"{table.path} has column names but no rows{unclosed}.")
+    _note_titles(table, filled[: start if header is None else header])
     if header is None:
         names = column_names([""] * width)
         return Layout(names, False, None, filled[start][0] if start else 1, body)
@@ -52,6 +55,12 @@ def find_layout(table: Table, records: Sequence[Record], expected: Collection[st
     line, fields = filled[header]
     below = line + 1 + (table.unit == "line") * sum(field.count("\n") for field in fields)
     return Layout(names, True, names[0] if unnamed else None, below, body)
+
+
+def _note_titles(table: Table, titles: Sequence[Record]) -> None:
+    if titles and table.options.header is None:
+        text = f"Skipped what stands above the table in {table.path}, down to {table.unit} "
+        table.notes += (Note(f"{text}{titles[-1][0]}. --header says where the names are."),)
 
 
 def _header_and_start(
@@ -73,12 +82,14 @@ def _header_and_start(
 
 
 def _row_with_names(rows: list[list[str]], width: int, expected: Collection[str]) -> int | None:
-    """The fullest row that holds a word which we know to be a column's name."""
-    words = {word for word in map(loosely, expected) if isinstance(word, str)}
+    """The fullest row that holds the words which we know to be names of columns."""
+    words = {word.casefold() for word in expected if word and isinstance(loosely(word), str)}
     found = [
         at
         for at, row in enumerate(rows[:SAMPLE_ROWS])
-        if width - 1 <= len(row) and not words.isdisjoint(as_text(c).casefold() for c in row)
+        if width - 1 <= len(row)
+        and 2 * len(words.intersection(as_text(cell).casefold() for cell in row))
+        >= max(len(words), 1)
     ]
     filled = {at: sum(bool(cell.strip()) for cell in rows[at]) for at in found}
     full = [at for at in found if 2 * filled[at] >= width]
@@ -115,6 +126,8 @@ def _counts_from_zero(row: list[str]) -> bool:
 
 def _header_cells(table: Table, header: Record, body: list[list[str]], width: int) -> list[str]:
     line, cells = header
+    if cells[0] == "#" and len(cells) == width + 1:  # as numpy.savetxt writes it
+        cells = cells[1:]
     if len(cells) >= width and not any(map(str.strip, cells[width:])):
         return cells[:width]
     if len(cells) == width - 1:
@@ -123,8 +136,8 @@ def _header_cells(table: Table, header: Record, body: list[list[str]], width: in
         if _could_name_rows(body, width):
             return ["", *cells]
     raise InputError(
-        f"The names at {table.unit} {line} of {table.path} are {len(cells)} fields, but the rows "
-        f"below have {width}. Give --header, --separator or --decimal if one was mistaken."
+        f"At {table.unit} {line} of {table.path}: the header has {plural(len(cells), 'field')}, "
+        f"but the rows have {width}. Give --header, --separator or --decimal if one was mistaken."
     )
 
 

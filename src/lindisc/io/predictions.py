@@ -79,7 +79,7 @@ class Predictions:
                 block = Block(table, whole.frame[rows], whole.lines[rows])
                 X = self._encode(block, own)
                 truth = None if target is None else block.categories(target)
-                yield _beside([block.frame[name] for name in kept], self._predict(X, truth))
+                yield _beside([block.plain(name) for name in kept], self._predict(X, truth))
 
     def _encode(self, block: Block, own: dict[str, str]) -> Array:
         coding = self.coding

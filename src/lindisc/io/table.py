@@ -81,24 +81,25 @@ class Block:
         """A column as float64, and whether each value is a word."""
         if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
             return column.cast(pl.Float64).to_numpy(), np.zeros(len(column), bool)
-        return parse_numbers(self._text(column), self.table.decimal, self.table.options.missing)
+        text = self.plain(column.name).cast(pl.String)
+        return parse_numbers(text, self.table.decimal, self.table.options.missing)
 
     def categories(self, column: str) -> tuple[list[Any], Array]:
         """A column's distinct values, and each row's position among them, or -1 if missing."""
-        series = self.frame[column]
-        self._text(series[:1])
-        distinct, codes = factorize(series)
+        distinct, codes = factorize(self.plain(column))
         missing = {"", *self.table.options.missing}
         absent = [as_text(value) in missing for value in distinct]
         return distinct, np.where(np.array([*absent, True])[codes], -1, codes)
 
-    def _text(self, column: pl.Series) -> pl.Series:
+    def plain(self, name: str) -> pl.Series:
+        """A column as it is stored, provided that its values can be written as text."""
+        column = self.frame[name]
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
             raise InputError(
-                f"Column {column.name!r} of {self.table.path} holds {column.dtype} values, which "
-                "are neither numbers nor text."
+                f"Column {name!r} of {self.table.path} holds {column.dtype} values, which are "
+                "neither numbers nor text."
             )
-        return column.cast(pl.String)
+        return column
 
     def _strict(self, column: pl.Series) -> Array:
         values, stray = self.parse(column)
