@@ -1,0 +1,28 @@
+"""``lindisc fit --report``"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from lindisc.cli.options import option
+
+if TYPE_CHECKING:
+    from lindisc.evaluation.results import CrossValidation
+    from lindisc.io.source import FileSource
+    from lindisc.model import Model
+
+ReportPath = Annotated[
+    Path | None, option("PAGE.html", "Write the tables and plots as one web page.", "--report")
+]
+
+
+def save_report(
+    path: Path, model: "Model", source: "FileSource", estimate: "CrossValidation | None"
+) -> None:
+    """Write the page about a model and the files that it was fitted to."""
+    from lindisc.cli.reading import reading_facts
+    from lindisc.evaluation.tables.collection import examine
+    from lindisc.evaluation.tables.table import MOST_ROWS
+    from lindisc.report.page import write_report
+
+    found = examine(model, source, estimate, MOST_ROWS, source.locate)
+    write_report(path, found, reading_facts(source), source.notes)

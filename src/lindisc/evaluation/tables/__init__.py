@@ -1,0 +1,1 @@
+"""The statistical tables of a discriminant analysis."""

@@ -1,0 +1,69 @@
+"""The classes: their sizes and means, and the functions that assign rows to them."""
+
+import numpy as np
+
+from lindisc.equations import Equations, digits_needed
+from lindisc.evaluation.tables.measured import Measured
+from lindisc.evaluation.tables.table import COUNT, Column, Table, matrix_columns
+from lindisc.linalg.rows import Rows
+from lindisc.model import Model
+
+
+def class_table(model: Model, data: Measured) -> Table:
+    """Each class's rows, and its prior if the method has priors."""
+    counts = data.form.counts[data.order]
+    columns = [Column("rows", counts, COUNT), Column("share", counts / counts.sum(), ".1%")]
+    if model.has_posteriors:
+        columns.append(Column("prior", model.solution.details["priors"][data.order], ".4f"))
+    return Table("Classes", data.by_class(), columns)
+
+
+def mean_table(data: Measured) -> Table:
+    """The class means, and the standard deviation about them."""
+    spread, size = np.sqrt(data.form.columns.variance), np.abs(data.means).max(axis=0)
+    # Enough digits to show the differences in a column that lies far from zero.
+    digits = np.log10((size[spread > 0] / spread[spread > 0]).max(initial=1)) + 3
+    style = f"#.{int(np.clip(digits, 5, 17))}g"
+    columns = matrix_columns(data.labels, data.means[data.order].T, style)
+    columns.append(Column("pooled SD", data.pooled_deviations))
+    return Table("Class means", data.by_feature(), columns, _importance=data.separation)
+
+
+def function_table(model: Model, data: Measured, sample: Rows) -> Table:
+    """The classification functions, with enough digits to classify the sample by hand."""
+    title = "Classification functions"
+    if model.expansion is not None:
+        return Table(title, reason="They combine the functions of a basis, not the features.")
+    textbook = _is_classical(model) and not data.obstacle
+    equations = _gaussian_functions(model, data) if textbook else Equations.of(model)
+    digits = digits_needed(equations, sample, sample.shape[0] == data.form.n)
+    values = np.vstack([equations.weights.T, equations.constants])
+    columns = matrix_columns(equations.names, values, f"#.{digits}g")
+    importance = np.append(equations.weights.var(axis=0) * data.form.columns.variance, np.inf)
+    if len(equations.names) == 1:
+        importance[:-1] = equations.weights[0] ** 2 * data.form.columns.variance
+    return Table(title, data.by_feature("(constant)"), columns, _importance=importance).noting(
+        "A function is its constant plus each feature times its coefficient.", equations.rule
+    )
+
+
+def _is_classical(model: Model) -> bool:
+    details = model.solution.details
+    whole = getattr(model.spec, "n_components", None) is None
+    return model.has_posteriors and whole and not details["shrinkage"]
+
+
+def _gaussian_functions(model: Model, data: Measured) -> Equations:
+    """g_c(x) = x·Σ⁻¹m_c − ½ m_c·Σ⁻¹m_c + log π_c, as SPSS and the textbooks write them.
+
+    The model's own functions leave out a term that all classes share, which keeps their digits.
+    """
+    root = data.sphering * np.sqrt(data.freedom)
+    means = data.means[data.order] @ root
+    priors = model.solution.details["priors"][data.order]
+    constants = np.log(priors) - np.square(means).sum(axis=1) / 2
+    rule = (
+        "The class with the largest value wins. The constants include the log priors. The "
+        "model's equations differ from these only by a term that all classes share."
+    )
+    return Equations([str(label) for label in data.labels], constants, means @ root.T, rule)

@@ -1,0 +1,26 @@
+"""Plots of discriminants and of the ideas behind them.
+
+Each function draws on the matplotlib axes ``ax``, or on a new figure, and returns the axes.
+Classes differ in marker as well as in colour, and the colours are safe for colour-blind readers.
+"""
+
+from lindisc.plot.criteria import criterion, fisher_criterion
+from lindisc.plot.plane import hulls, hyperplane
+from lindisc.plot.projection import projection
+from lindisc.plot.regions import decision_regions
+from lindisc.plot.validation import confusion, decoding, permutation_null, regularization_path
+from lindisc.plot.weights import solution_region
+
+__all__ = [
+    "confusion",
+    "criterion",
+    "decision_regions",
+    "decoding",
+    "fisher_criterion",
+    "hulls",
+    "hyperplane",
+    "permutation_null",
+    "projection",
+    "regularization_path",
+    "solution_region",
+]

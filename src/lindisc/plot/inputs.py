@@ -1,0 +1,83 @@
+"""Checking what a caller gives a plot."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lindisc.data.matrix import Names, is_frame, require_finite
+from lindisc.data.source import Dataset, require_classes
+from lindisc.errors import InputError, listing
+from lindisc.evaluation.tables.sample import sample_rows
+from lindisc.linalg.rows import Array, dense
+from lindisc.model import Model
+from lindisc.plot.style import label
+
+
+def model_of(estimator: Any) -> Model:
+    """The model of a fitted estimator, or the model itself."""
+    if isinstance(estimator, Model):
+        return estimator
+    if not hasattr(type(estimator), "_model"):
+        raise InputError(f"A fitted lindisc estimator is needed; got {type(estimator).__name__}.")
+    model: Model = estimator._model
+    return model
+
+
+def labelled(X: Any, y: Any, model: Model | None = None) -> Dataset:
+    """Checked rows. With a model they have its columns, and their labels are among its classes."""
+    if model is not None and model.coding is not None and is_frame(X):
+        X = model.coding.encode(X)
+    data = Dataset.of(X, y)
+    require_finite(data.X, data.names)
+    if model is None:
+        return data
+    if data.shape[1] != model.n_columns:
+        raise InputError(f"X has {data.shape[1]} columns, and the model has {model.n_columns}.")
+    if data.names and model.names and data.names != model.names:
+        raise InputError(f"X must have the model's columns, in order: {listing(model.names)}.")
+    positions = {name: k for k, name in enumerate(model.classes.tolist())}
+    if strays := [name for name in data.classes.tolist() if name not in positions]:
+        raise InputError(f"y has labels that the model lacks: {listing(map(repr, strays))}.")
+    y = np.array([positions[name] for name in data.classes.tolist()])[data.y]
+    return replace(data, y=y, classes=model.classes, names=data.names or model.names)
+
+
+def thinned(data: Dataset) -> Dataset:
+    """As many rows as a scatter plot can show."""
+    return sample_rows(data, data.classes, data.class_weights())
+
+
+def in_plane(data: Dataset, plot: str) -> Array:
+    """The rows as points of a plane."""
+    require_plane(data.shape[1], plot)
+    return dense(data.X)
+
+
+def require_plane(d: int, plot: str) -> None:
+    """Raise unless there are two columns."""
+    if d != 2:
+        raise InputError(
+            f"{plot} draws two columns, and there are {d:,}. Choose two, or look at all of them "
+            "with plot.projection."
+        )
+
+
+def require_two_classes(classes: Array, plot: str) -> None:
+    """Raise unless there are two classes."""
+    require_classes(classes)
+    if len(classes) > 2:
+        raise InputError(f"{plot} draws two classes, and there are {len(classes):,}. Choose two.")
+
+
+def column_names(names: Names) -> tuple[str, str]:
+    """The names of the two axes."""
+    first, second = map(label, names or ("x₁", "x₂"))
+    return first, second
+
+
+def bounds(points: Array, pad: float = 0.08) -> tuple[Array, Array]:
+    """The corners of a box around points, with some room to spare."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    room = np.where(high > low, pad * (high - low), np.maximum(1, 1e-6 * np.abs(high)))
+    return low - room, high + room

@@ -1,0 +1,83 @@
+"""The regions that a model gives to each class, in a plane of two columns."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from lindisc.criteria import multiclass
+from lindisc.linalg.rows import Array
+from lindisc.model import Model
+from lindisc.plot import inputs, style
+
+_GRID_SCORES = 2**22
+
+
+def decision_regions(estimator: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
+    """Colour the plane by predicted class, and hatch where the multiclass scheme is ambiguous.
+
+    Parameters
+    ----------
+    estimator : fitted estimator
+        Of any method, on two columns. With a basis the boundaries are curved.
+    X, y : array of shape (n, 2), and labels
+        The rows to draw, which also set the limits.
+    ax : Axes, optional
+    """
+    model = inputs.model_of(estimator)
+    inputs.require_plane(model.n_columns, "decision_regions")
+    data = inputs.thinned(inputs.labelled(X, y, model))
+    points, ax = inputs.in_plane(data, "decision_regions"), style.axes(ax)
+    low, high = inputs.bounds(points)
+    side = int(np.clip(np.sqrt(_GRID_SCORES / _width(model)), 60, 500))
+    grid = np.meshgrid(*np.linspace(low, high, side).T)
+    g = model.plane_values(np.stack(grid, axis=-1).reshape(-1, 2))
+    _fill(ax, grid, model, g)
+    entries = style.scatter(ax, points, data.y, model.classes)
+    if model.spec.multiclass != "machine" and len(model.classes) > 2:
+        entries += _hatch(ax, grid, model, g)
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    style.name_axes(ax, *inputs.column_names(data.names))
+    style.legend(ax, entries)
+    return ax
+
+
+def _width(model: Model) -> float:
+    """What one point of the grid costs, in scores."""
+    functions = 0 if model.expansion is None else model.expansion.width
+    return len(model.solution.planes.offsets) + functions / 10
+
+
+def _fill(ax: Axes, grid: Any, model: Model, g: Array) -> None:
+    """A region's edge is where its class's lead is zero, which contours place between the nodes."""
+    scores = multiclass.class_scores(model.spec.multiclass, len(model.classes), g)
+    scores = np.c_[np.zeros(len(g)), scores] if scores.ndim == 1 else scores
+    winners, (second, best) = scores.argmax(axis=1), np.sort(scores, axis=1)[:, -2:].T
+    for k, colour, _ in style.looks(model.classes):
+        won = (winners == k).reshape(grid[0].shape)
+        if not won.any():
+            continue
+        gaps = np.where(won.ravel(), best - second, best - scores[:, k]).reshape(won.shape)
+        lead = np.where(won, 1, -1) * np.maximum(gaps, 1e-100)
+        ax.contourf(*grid, lead, [0, np.inf], colors=[colour], alpha=0.16)
+        if not won.all():
+            ax.contour(*grid, lead, [0], colors=[style.INK], linewidths=0.9)
+        if len(model.classes) > style.MOST_IN_LEGEND:
+            middle = [np.median(coordinate[won]) for coordinate in grid]
+            style.write_at(ax, middle, style.label(model.classes[k]))
+
+
+def _hatch(ax: Axes, grid: Any, model: Model, g: Array) -> list[Any]:
+    """Hatch the ambiguous areas, and show the planes that enclose them."""
+    shape = grid[0].shape
+    if g.shape[1] <= 10:
+        for values in g.T[(g.min(axis=0) < 0) & (g.max(axis=0) > 0)]:
+            look = {"colors": [style.GREY], "linewidths": 0.7, "linestyles": "--"}
+            ax.contour(*grid, values.reshape(shape), [0], **look)
+    marked = multiclass.ambiguous(model.spec.multiclass, len(model.classes), g).reshape(shape)
+    if not marked.any():
+        return []
+    area = ax.contourf(*grid, marked, [0.5, 1.5], colors="none", hatches=["////"])
+    area.set(edgecolor=style.GREY, linewidth=0, gid="ambiguous")
+    return [(Patch(facecolor="none", edgecolor=style.GREY, hatch="////"), "ambiguous")]

@@ -1,0 +1,167 @@
+"""Plots of what cross-validation found."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from lindisc.criteria.values import finite_array
+from lindisc.data.coding import natural_order
+from lindisc.errors import InputError
+from lindisc.linalg.rows import Array
+from lindisc.options import check_number
+from lindisc.plot import inputs, style
+
+_MOST_NUMBERED = 15
+_MOST_TICKS = 30
+
+
+def confusion(result: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw a confusion matrix, shaded by each true class's share of rows.
+
+    Parameters
+    ----------
+    result : result of ``cross_validate``
+    ax : Axes, optional
+    """
+    if np.ndim(getattr(result, "confusion", None)) != 2:
+        raise InputError("confusion takes the result of cross_validate on rows by columns.")
+    return draw_confusion(style.axes(ax), result.confusion, result.classes)
+
+
+def draw_confusion(ax: Axes, matrix: Array, classes: Array) -> Axes:
+    """Draw counts of true (down) against predicted classes."""
+    order = natural_order(classes)
+    counts = matrix[np.ix_(order, order)]
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+    # The square root keeps small shares of errors visible.
+    image = ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), interpolation="nearest")
+    ax.figure.colorbar(image, ax=ax, format=PercentFormatter(1), label="share of the true class")
+    for i, j in np.argwhere(counts) if len(order) <= _MOST_NUMBERED else ():
+        look: dict[str, Any] = {"ha": "center", "va": "center", "size": 10 - len(order) / 3.5}
+        colour = "white" if shares[i, j] > 0.4 else style.INK
+        ax.text(j, i, f"{counts[i, j]:,.0f}", color=colour, **look)
+    ticks = np.arange(0, len(order), -(-len(order) // _MOST_TICKS))
+    names = [style.label(classes[order[k]]) for k in ticks]
+    text = style.plain("".join(names)) | {"fontsize": "small" if len(ticks) < 20 else "x-small"}
+    turned = {"rotation": 90} if max(map(len, names)) * len(names) > 36 else {}
+    ax.set_xticks(ticks, names, **text, **turned)
+    ax.set_yticks(ticks, names, **text)
+    ax.spines[:].set_visible(True)
+    style.name_axes(ax, "predicted", "true")
+    return ax
+
+
+def regularization_path(estimator: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the cross-validated score of each shrinkage or penalty, and mark the one chosen.
+
+    Parameters
+    ----------
+    estimator : fitted FisherDiscriminantCV or LeastSquaresDiscriminantCV
+    ax : Axes, optional
+    """
+    details = inputs.model_of(estimator).solution.details
+    if "path_values" not in details:
+        raise InputError(
+            "regularization_path takes a fitted FisherDiscriminantCV or LeastSquaresDiscriminantCV."
+        )
+    name = "shrinkage" if "shrinkage" in details else "alpha"
+    order, ax = np.argsort(details["path_values"]), style.axes(ax)
+    values, scores = details["path_values"][order], details["path_scores"][order]
+    ax.plot(values, scores, ".-", color=style.BLUE, gid="path")
+    chosen = float(np.ravel(details[name])[0])
+    (star,) = ax.plot(chosen, details["best_score"], "*", ms=14, color=style.RED, gid="chosen")
+    positive = values[values > 0]
+    if len(positive) and positive[-1] > 200 * positive[0]:
+        if len(positive) == len(values):
+            ax.set_xscale("log")
+        else:
+            ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(positive[0])))
+    style.name_axes(ax, name, f"{details['scoring']} in the selection".replace("_", " "))
+    style.legend(ax, [(star, f"chosen: {chosen:.3g}")])
+    return ax
+
+
+def permutation_null(result: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the accuracies under permuted labels, and the one that was observed.
+
+    Parameters
+    ----------
+    result : result of ``permutation_test``
+        Over time, it is each permutation's best time point against the best observed one.
+    ax : Axes, optional
+    """
+    if not hasattr(result, "null"):
+        raise InputError("permutation_null takes the result of permutation_test.")
+    null, ax = np.reshape(result.null, (len(result.null), -1)).max(axis=1), style.axes(ax)
+    bars = ax.stairs(*np.histogram(null, _edges(null)), fill=True, color=style.BLUE, alpha=0.6)
+    accuracy, p = np.max(result.accuracy), np.min(result.p_value)
+    line = ax.axvline(accuracy, color=style.RED, lw=2, gid="observed")
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    name = "best accuracy over time" if np.ndim(result.accuracy) else "cross-validated accuracy"
+    style.name_axes(ax, name, "permutations")
+    style.legend(ax, [(bars, "permuted labels"), (line, f"observed: {accuracy:.3f}\np = {p:.2g}")])
+    return ax
+
+
+def _edges(values: Array) -> Array:
+    """Accuracies come in steps of one row, so each bar spans a whole number of steps."""
+    gaps, span = np.diff(np.unique(values.round(12))), np.ptp(values)
+    step = gaps.min() if len(gaps) else 0.01
+    width = step * max(np.ceil(span / step / 30), 1)
+    return values.min() - step / 2 + width * np.arange((span + step / 2) // width + 2)
+
+
+def decoding(
+    result: Any, times: Any = None, *, level: float = 0.05, ax: Axes | None = None
+) -> Axes:
+    """Draw the accuracy at each time point.
+
+    Parameters
+    ----------
+    result : result of ``cross_validate`` or ``permutation_test`` on trials × channels × times
+        The first adds the standard error over folds and the chance level. The second adds the
+        range under permuted labels, and marks the significant times.
+    times : array of shape (T,), optional
+        For the horizontal axis. By default 0, 1, …
+    level : float, default 0.05
+        The significance level, which holds over all time points together.
+    ax : Axes, optional
+    """
+    check_number("level", level, 0, 1, strict=True)
+    if np.ndim(accuracy := getattr(result, "accuracy", None)) != 1:
+        raise InputError("decoding takes a result on data of trials × channels × times.")
+    accuracy = np.asarray(accuracy)
+    t = np.arange(len(accuracy)) if times is None else finite_array("times", times)
+    if t.shape != accuracy.shape:
+        raise InputError(f"times must have {len(accuracy):,} values; its shape is {t.shape}.")
+    ax = style.axes(ax)
+    entries = [(ax.plot(t, accuracy, color=style.BLUE, gid="accuracy", zorder=3)[0], "accuracy")]
+    entries += (
+        _significance(ax, t, result, level) if hasattr(result, "null") else _spread(ax, t, result)
+    )
+    style.name_axes(ax, "time point" if times is None else "time", "cross-validated accuracy")
+    style.legend(ax, entries)
+    return ax
+
+
+def _spread(ax: Axes, t: Array, result: Any) -> list[Any]:
+    folds, sizes = result.fold_accuracy, result.confusion[0].sum(axis=1)
+    chance = ax.axhline(sizes.max() / sizes.sum(), color=style.INK, ls="--", lw=0.9, gid="chance")
+    if len(folds) < 2:
+        return [(chance, "commonest class")]
+    error = np.nanstd(folds, axis=0, ddof=1) / np.sqrt(len(folds))
+    limits = result.accuracy - error, result.accuracy + error
+    band = ax.fill_between(t, *limits, color=style.BLUE, alpha=0.2, lw=0)
+    return [(band, "± standard error"), (chance, "commonest class")]
+
+
+def _significance(ax: Axes, t: Array, result: Any, level: float) -> list[Any]:
+    limits = np.quantile(result.null, [0.025, 0.975], axis=0)
+    band = ax.fill_between(t, *limits, color=style.GREY, alpha=0.25, lw=0)
+    at = result.p_value <= level
+    (marks,) = ax.plot(t[at], result.accuracy[at], "o", ms=4, color=style.RED, zorder=4)
+    marks.set_gid("significant")
+    return [(band, "95% of permutations"), (marks, f"p ≤ {level:g}, corrected")]

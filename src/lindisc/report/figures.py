@@ -1,0 +1,68 @@
+"""The report's plots, as images that can stand inside the page."""
+
+import warnings
+from base64 import b64encode
+from collections.abc import Callable, Iterator
+from io import BytesIO
+from typing import Any, NamedTuple
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from lindisc import plot
+from lindisc.evaluation.tables.collection import Findings
+from lindisc.plot.projection import has_projection
+from lindisc.plot.validation import draw_confusion
+
+# Text stays text, so that the browser finds a font for any script. The salt fixes the ids.
+_SETTINGS: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "lindisc",
+    "font.sans-serif": ["DejaVu Sans", "Arial"],
+}
+_SIZE = (7.6, 3.9)
+
+
+class Picture(NamedTuple):
+    """An image as a data URL, and what it shows."""
+
+    url: str
+    caption: str
+
+
+def pictures(found: Findings) -> list[Picture]:
+    """Every plot that applies, whatever the user's matplotlib settings."""
+    with mpl.rc_context({**mpl.rcParamsDefault, **_SETTINGS}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        return [Picture(_rendered(draw), caption) for draw, caption in _drawings(found)]
+
+
+def _drawings(found: Findings) -> Iterator[tuple[Callable[[Axes], Any], str]]:
+    model, estimate, sample = found.model, found.estimate, found.sample
+    rows, n = (sample.X, sample.classes[sample.y]), found.confusion.sum()
+    which = "The training rows" if len(sample.y) == n else f"A sample of {len(sample.y):,} rows"
+    if model.n_columns == 2:
+        caption = f"{which}, and the region that the model gives to each class."
+        yield lambda ax: plot.decision_regions(model, *rows, ax=ax), caption
+    if has_projection(model):
+        along = "on Fisher's axes, along which the classes lie farthest apart for their spread"
+        if len(model.classes) == 2:
+            along = "by their score. The side of the threshold decides the class"
+        yield lambda ax: plot.projection(model, *rows, ax=ax), f"{which}, {along}."
+    if len(model.classes) > 3 or not has_projection(model):
+        counts, kind = (
+            (estimate.confusion, "held-out") if estimate else (found.confusion, "training")
+        )
+        caption = f"Where the {kind} rows of each class went. Those off the diagonal are mistakes."
+        yield lambda ax: draw_confusion(ax, counts, model.classes), caption
+    if "path_values" in model.solution.details:
+        caption = "The score of each candidate. The best is optimistic, since it was chosen."
+        yield lambda ax: plot.regularization_path(model, ax=ax), caption
+
+
+def _rendered(draw: Callable[[Axes], Any]) -> str:
+    figure, image = Figure(figsize=_SIZE, layout="compressed"), BytesIO()
+    draw(figure.add_subplot())
+    figure.savefig(image, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
+    return f"data:image/svg+xml;base64,{b64encode(image.getvalue()).decode()}"

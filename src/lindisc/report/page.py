@@ -1,0 +1,99 @@
+"""Putting the page together."""
+
+import os
+from collections.abc import Sequence
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from lindisc import __version__
+from lindisc.equations import show_equations
+from lindisc.errors import Note
+from lindisc.evaluation.tables.collection import Findings
+from lindisc.evaluation.tables.mistakes import commonest_mistakes
+from lindisc.evaluation.tables.table import MOST_COLUMNS, Table
+from lindisc.io.atomic import replacing
+from lindisc.report.figures import pictures
+from lindisc.report.words import headline, remarks
+from lindisc.text import literal, plural
+from lindisc.titles import method_title
+
+_MOST_NOTES = 20
+_MOST_EQUATION_LINES = 20
+
+
+def write_report(
+    path: str | os.PathLike[str],
+    found: Findings,
+    facts: Sequence[str] = (),
+    notes: Sequence[Note] = (),
+) -> None:
+    """Write the page whole or not at all. ``facts`` and ``notes`` are about the reading."""
+    page = render(found, facts, notes)
+    with replacing(path) as temporary:
+        temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def render(found: Findings, facts: Sequence[str], notes: Sequence[Note]) -> str:
+    """The page, in which everything that is not ``Markup`` is escaped."""
+    model, estimate = found.model, found.estimate
+    target = model.coding.target if model.coding else None
+    sizes = zip(
+        (int(found.confusion.sum()), model.n_columns, len(model.classes)),
+        ("row", "feature", "class"),
+        strict=True,
+    )
+    every_note = (*notes, *model.solution.notes, *(estimate.notes if estimate else ()))
+    environment = Environment(autoescape=True, undefined=StrictUndefined, finalize=_printable)
+    template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
+    return template.render(
+        title=f"Discriminant analysis of {target}" if target else "Discriminant analysis",
+        subtitle=" · ".join([method_title(model), *(plural(*size) for size in sizes)]),
+        headline=headline(found),
+        remarks=remarks(found),
+        notes=sorted(dict.fromkeys(every_note), key=lambda n: n.level == "info")[:_MOST_NOTES],
+        pictures=pictures(found),
+        facts=facts,
+        equations=_equations(found),
+        sections=_sections(found),
+        version=__version__,
+    )
+
+
+def _printable(value: object) -> object:
+    return value if isinstance(value, Markup) else literal(value)
+
+
+def _equations(found: Findings) -> list[str]:
+    """The rule, if it is short. A long one is better read from the table of functions."""
+    X = found.sample.X
+    lines = show_equations(found.model, X, X.shape[0] == found.confusion.sum(), whole=False)
+    in_full = bool(lines) and lines[0].startswith("Equations")
+    return lines if in_full and len(lines) <= _MOST_EQUATION_LINES else []
+
+
+def _sections(found: Findings) -> dict[str, list[Markup]]:
+    t = found.tables
+    axes = [t.eigenvalues, t.wilks, t.coefficients, t.standardized_coefficients, t.structure]
+    sections = {
+        "accuracy": _confusions(found),
+        "data": [t.classes, t.means],
+        "tests": [t.manova, t.univariate, t.box_m],
+        "axes": [*axes, t.centroids, t.distances] if found.model.has_posteriors else [],
+        "rule": [t.classification_functions],
+        "mistakes": [t.misclassified],
+    }
+    return {key: [Markup(t._repr_html_()) for t in tables] for key, tables in sections.items()}
+
+
+def _confusions(found: Findings) -> list[Table]:
+    """The matrices; or their largest errors, where the classes are too many to show them whole."""
+    tables, estimate = found.tables, found.estimate
+    if len(found.model.classes) < MOST_COLUMNS:
+        return [tables.cv_confusion, tables.confusion]
+    pairs = [(tables.cv_confusion, estimate.confusion)] if estimate else []
+    return [
+        commonest_mistakes(table, counts, found.model.classes)
+        for table, counts in [*pairs, (tables.confusion, found.confusion)]
+    ]

@@ -1,0 +1,100 @@
+"""The result in plain words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lindisc.errors import listing
+from lindisc.evaluation.tables.collection import Findings
+from lindisc.evaluation.tables.mistakes import percent
+from lindisc.evaluation.tables.table import P_VALUE, write
+from lindisc.evaluation.tables.uncertainty import accuracy_interval
+from lindisc.linalg.rows import Array
+from lindisc.text import plural
+
+
+def headline(found: Findings) -> str:
+    """The one sentence to remember."""
+    if found.estimate is None:
+        return (
+            f"The model classifies {_accuracy(found.confusion)} of its own training rows "
+            "correctly. No rows were held out, so expect less on new ones."
+        )
+    return (
+        f"The model classifies {percent(found.estimate.accuracy)} of rows correctly "
+        "when they are held out from the fit."
+    )
+
+
+def remarks(found: Findings) -> list[str]:
+    """What the tables show, most important first."""
+    held_out = found.confusion if found.estimate is None else found.estimate.confusion
+    return [
+        *_trust(found),
+        *_mistakes(held_out, found.model.classes),
+        *_features(found),
+        *_axes(found),
+    ]
+
+
+def _accuracy(confusion: Array) -> str:
+    return percent(confusion.trace() / confusion.sum())
+
+
+def _trust(found: Findings) -> Iterator[str]:
+    sizes, estimate = found.confusion.sum(axis=1), found.estimate
+    guess = sizes.max() / sizes.sum()
+    baseline = f"Always guessing the largest class would be right for {percent(guess)}."
+    if estimate is None:
+        yield baseline
+        return
+    low, high = accuracy_interval(estimate, sizes.sum())
+    right, n = estimate.confusion.trace(), estimate.confusion.sum()
+    yield (
+        f"That is {right:,.0f} of {n:,.0f} under {estimate.scheme} cross-validation. On new rows "
+        f"like these, expect {percent(low)} to {percent(high)} (a 95% interval)."
+    )
+    yield baseline + " The model is not clearly better than that." * bool(low <= guess)
+    if found.confusion.trace() / sizes.sum() > high:
+        yield (
+            f"On its own training rows the model gets {_accuracy(found.confusion)}. It has "
+            "partly fitted their noise, so quote the held-out figure."
+        )
+
+
+def _mistakes(confusion: Array, classes: Array) -> Iterator[str]:
+    errors = confusion - np.diag(confusion.diagonal())
+    if not errors.any():
+        return
+    i, j = np.unravel_index(errors.argmax(), errors.shape)
+    tied = (errors == errors[i, j]).sum() > 1
+    yield (
+        f"{'One of the commonest mistakes' if tied else 'The commonest mistake'} is to take "
+        f"“{classes[i]}” for “{classes[j]}” ({plural(round(errors[i, j]), 'row')})."
+    )
+    sizes = confusion.sum(axis=1)
+    right = np.where(sizes > 0, confusion.diagonal() / np.maximum(sizes, 1), 1)
+    if right.min() < confusion.trace() / sizes.sum() - 0.05:
+        hardest = classes[right.argmin()]
+        yield f"The hardest class is “{hardest}”, with {percent(right.min())} right."
+
+
+def _features(found: Findings) -> Iterator[str]:
+    univariate, manova = found.tables.univariate, found.tables.manova
+    if manova.reason is None and (p := manova["Wilks' lambda", "p"]) >= 0:
+        verdict = "differ by more than chance" if p < 0.05 else "differ no more than chance allows"
+        shown = "p < 0.0001" if p < 1e-4 else f"p = {write(p, P_VALUE)}"
+        yield f"The class means {verdict} (Wilks' test, {shown})."
+    if univariate.reason is None and (d := len(univariate)) > 1:
+        F, names = np.nan_to_num(univariate["F"]), univariate.rows
+        clear = (univariate["p"] < 0.05 / d) | np.isinf(univariate["F"])
+        if top := [names[j] for j in np.argsort(-F, kind="stable")[: min(3, d - 1)] if clear[j]]:
+            yield f"Taken one at a time, the features that differ most are: {listing(top)}."
+
+
+def _axes(found: Findings) -> Iterator[str]:
+    table = found.tables.eigenvalues
+    if len(table) > 1:
+        first, both = table["cumulative"][:2]
+        two = f", and the first two {percent(both)}" if len(table) > 2 else ""
+        yield f"The first of Fisher's {len(table):,} axes holds {percent(first)} of the separation{two}."
