@@ -223,7 +223,12 @@ def effective_rows(counts: Array, n_rows: int) -> float:
 
 def pooled_divisor(counts: Array, n: float) -> float:
     """What turns S_W into the pooled covariance: n − K, in the units of the weights."""
-    return float((n - len(counts) if n > len(counts) else 1) * counts.sum() / n)
+    return float(weighted_freedom(counts.sum(), n, len(counts)))
+
+
+def weighted_freedom(weight: Any, n: Any, n_classes: int) -> Any:
+    """The same from the total weight, for numbers or arrays."""
+    return np.where(n > n_classes, n - n_classes, 1) * weight / n
 
 
 def require_same_columns(d: int, names: Names, other_d: int, other_names: Names) -> None:
