@@ -1,0 +1,166 @@
+"""The perceptron's passes: batch and single-sample rules, with fixed or relaxation steps.
+
+With z a sign-normalised row, a row is corrected when a·z ≤ b:
+
+    fixed       a ← a + η z
+    relaxation  a ← a + η (b − a·z) z/‖z‖²
+
+The batch rule adds up the fixed steps of all such rows, and averages their relaxation steps.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lindisc.criteria.iteration import rates, remember
+from lindisc.criteria.values import perceptron_terms, relaxation_terms
+from lindisc.criteria.working_rows import Moments, WorkingRows, not_finite
+from lindisc.data.source import Dataset
+from lindisc.geometry.augmented import duel_scores, duel_totals
+from lindisc.linalg.rows import Array, spread_positions
+
+if TYPE_CHECKING:
+    from lindisc.criteria.perceptron import Perceptron
+
+_ROUNDING = 1e-12
+_GLANCE = 512
+
+
+@dataclass(frozen=True, eq=False)
+class PerceptronState:
+    """Where the training of one plane or machine stands. Weights are in working coordinates.
+
+    A *visit* is one look at a row, or at all rows under the batch rule. Each update is also added
+    to ``lag``, times the visits before it, so the average of all visits' weights costs nothing on
+    rows that need no correction. ``pocket`` holds the weights that lasted for ``longest`` visits.
+    ``moments`` are those of the rows so far, if they are being standardised.
+    """
+
+    weights: Array
+    lag: Array | None = None
+    pocket: Array | None = None
+    moments: Moments | None = None
+    passes: int = 0
+    visits: int = 0
+    updates: int = 0
+    corrected_rows: int = 0
+    last_update: int = -1
+    last_error: int = -1
+    longest: int = 0
+
+    @property
+    def on_best_run(self) -> bool:
+        """Whether the current weights have lasted longer than any before them."""
+        return self.visits - self.last_update > self.longest
+
+    def kept(self) -> Array:
+        """The average, the pocket or the last weights, whichever is being kept."""
+        if self.lag is not None:
+            return self.weights - self.lag / max(self.visits, 1)
+        return self.weights if self.pocket is None or self.on_best_run else self.pocket
+
+
+@dataclass(eq=False)
+class Problem:
+    """One plane or machine under training.
+
+    With ``sides`` it is a plane that has class k on side ``sides[k]``, 0 or 1.
+    """
+
+    spec: "Perceptron"
+    source: Dataset
+    rows: WorkingRows
+    sides: Array | None
+    state: PerceptronState
+    trace: list[Array] = field(default_factory=list)
+
+    @cached_property
+    def data(self) -> Dataset:
+        return self.source if self.sides is None else self.source.regroup(self.sides)
+
+    @cached_property
+    def tie(self) -> float:
+        """The rounding error of a·z. Within it a·z = b is a tie, and so a mistake.
+
+        Otherwise a row that lies on the plane could pass here and then be predicted wrongly.
+        """
+        spec, weights = self.spec, self.source.weights
+        if spec.step == "relaxation":
+            return _ROUNDING * spec.margin
+        norm: float = self.rows.width
+        if not spec.standardize:
+            some = self.rows.take(spread_positions(self.source.shape[0], 9)).norms
+            norm = np.sort(some)[len(some) // 2]
+        step = rates(spec.learning_rate, 1, 1)[0] * (1 if weights is None else weights.mean())
+        return float(_ROUNDING * step * norm)
+
+    @cached_property
+    def norms(self) -> Array:
+        """‖z‖² for each row. Kesler's rows hold (1, x) twice."""
+        return (1 + self.rows.norms) * (2 if len(self.state.weights) > 1 else 1)
+
+    def products(self, A: Array) -> Array:
+        """Za, with one line for each row of X and one column for each of its rivals."""
+        return _products(self.rows.scores(A), self.data.y, self.source)
+
+    def separated_by(self, A: Array) -> bool:
+        """Whether the rule would end at these weights."""
+        least, y = self.spec.goal + self.tie, self.source.y[:_GLANCE]
+        if len(self.source.y) > 4 * _GLANCE:  # most weights fail on the first few rows
+            g = self.rows.take(slice(_GLANCE)).scores(A)
+            if _products(g, y if self.sides is None else self.sides[y], self.source).min() <= least:
+                return False
+        return bool(self.products(A).min() > least)
+
+    def errors(self, A: Array) -> float:
+        """How many rows these weights misclassify."""
+        return self.total(self.products(A).min(axis=1) <= self.tie)
+
+    def criterion(self, A: Array) -> float:
+        """J(a), for the kind of step that is being taken."""
+        products, margin = self.products(A), self.spec.margin
+        if self.spec.step == "fixed":
+            return self.total(perceptron_terms(products, margin))
+        return self.total(relaxation_terms(products, margin, self.norms[:, None]))
+
+    def total(self, terms: Array) -> float:
+        """The sum of terms that have one line for each row, under the rows' weights."""
+        weights = self.source.weights
+        return float(np.sum(terms if weights is None else np.dot(weights, terms)))
+
+
+def _products(g: Array, y: Array, data: Dataset) -> Array:
+    if not np.isfinite(g).all():
+        raise not_finite(data)
+    return duel_scores(g, y).reshape(len(y), -1)
+
+
+def batch_pass(problem: Problem) -> bool:
+    """Make one batch update, unless the rule has ended. Return whether it has."""
+    spec, state, data = problem.spec, problem.state, problem.data
+    products = problem.products(state.weights)
+    if products.min() > spec.goal + problem.tie:
+        return True
+    short = products <= spec.margin + problem.tie
+    u = short * (1.0 if data.weights is None else data.weights[:, None])
+    if spec.step == "relaxation":
+        u *= (spec.margin - products) / problem.norms[:, None] / u.sum()
+    step = problem.rows.totals(duel_totals(u.ravel(), data.y, len(data.classes)))
+    step *= rates(spec.learning_rate, state.updates + 1, 1, spec.rate_limit)[0]
+    problem.state = replace(
+        state,
+        weights=state.weights + step,
+        lag=None if state.lag is None else state.lag + state.visits * step,
+        pocket=None if state.pocket is None else state.kept(),
+        passes=state.passes + 1,
+        visits=state.visits + 1,
+        updates=state.updates + 1,
+        corrected_rows=state.corrected_rows + int(np.count_nonzero(short)),
+        last_update=state.visits,
+        longest=max(state.longest, state.visits - state.last_update),
+    )
+    if spec.record:
+        remember(problem.trace, problem.state.weights)
+    return False

@@ -1,0 +1,190 @@
+"""The perceptron: its options, and how its planes share passes and cores.
+
+Its criterion is J(a) = Σ (b − a·z) over the rows with a·z ≤ b. The rules that descend it are in
+``corrections`` and ``single_sample``. ``training`` decides when they stop.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from threading import Event
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+
+from lindisc.criteria import multiclass
+from lindisc.criteria.corrections import PerceptronState, Problem, batch_pass
+from lindisc.criteria.iteration import Rate, check_seed, run_jobs, seed_of
+from lindisc.criteria.single_sample import SingleSample
+from lindisc.criteria.spec import Solution, Spec
+from lindisc.criteria.sweep import Layout
+from lindisc.criteria.training import Passes, one_pass, train
+from lindisc.criteria.working_rows import WorkingRows, in_memory
+from lindisc.data.source import Dataset
+from lindisc.errors import InputError
+from lindisc.geometry.augmented import n_functions
+from lindisc.linalg.memory import require_memory
+from lindisc.linalg.rows import Array
+from lindisc.linalg.threads import n_threads
+from lindisc.options import check_choice, check_flag, check_number
+
+_Course: TypeAlias = Callable[[list[Problem], Passes], list[Solution]]
+
+_CELLS_FOR_THREADS = 2**17
+
+
+@dataclass(frozen=True, kw_only=True)
+class Perceptron(Spec):
+    """The options of ``PerceptronDiscriminant``.
+
+    ``start`` holds the starting weights in the units of the input, (w0, w) for each function.
+    """
+
+    method: ClassVar[str] = "perceptron"
+
+    rule: str = "single"
+    step: str = "fixed"
+    margin: float = 0.0
+    learning_rate: Rate = 1.0
+    keep: str = "average"
+    shuffle: bool = True
+    early_stop: bool = True
+    max_iter: int = 1000
+    record: bool = False
+    random_state: Any = 0
+    start: Array | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("rule", self.rule, ("single", "batch"))
+        check_choice("step", self.step, ("fixed", "relaxation"))
+        check_choice("keep", self.keep, ("average", "pocket", "last"))
+        check_number("margin", self.margin)
+        check_number("max_iter", self.max_iter, 1, whole=True)
+        check_seed(self.random_state)
+        for name in ("shuffle", "early_stop", "record"):
+            check_flag(name, getattr(self, name))
+        if not callable(self.learning_rate):
+            check_number("learning_rate", self.learning_rate, 0, self.rate_limit, strict=True)
+        if self.step == "relaxation" and self.margin == 0:
+            raise InputError(
+                "step='relaxation' needs a margin above 0, such as 1: without one it never moves."
+            )
+
+    @property
+    def goal(self) -> float:
+        """The rule ends when every a·z is above this. Relaxation only approaches its margin."""
+        return self.margin if self.step == "fixed" else 0.0
+
+    @property
+    def rate_limit(self) -> float:
+        return math.inf if self.step == "fixed" else 2.0
+
+    @property
+    def stepwise(self) -> bool:
+        """Whether Python has to follow the count of updates."""
+        return bool(self.record) or callable(self.learning_rate)
+
+    def solve(self, data: Dataset) -> Solution:
+        return _solve(self, data, [None], None, train)[0]
+
+    def solve_splits(self, data: Dataset, splits: Sequence[Array]) -> list[Solution]:
+        return _solve(self, data, splits, None, train)
+
+    def resume(self, data: Dataset, earlier: Solution | None) -> Solution:
+        """Make one more pass, over a batch that lists all classes and may lack rows of some."""
+        n_classes = len(data.classes)
+        joint = n_classes == 2 or self.multiclass == "machine"
+        splits: Sequence[Any] = [None] if joint else multiclass.splits(self.multiclass, n_classes)
+        states = None
+        if earlier is not None:
+            states = [earlier.details["state"]] if joint else earlier.details["state"]
+        parts = _solve(self, data, splits, states, one_pass)
+        if self.record and earlier is not None and "history" in earlier.details:
+            before = [earlier.details["history"]] if joint else earlier.details["history"]
+            for part, history in zip(parts, before, strict=True):
+                part.details["history"] = history + part.details["history"]
+        return parts[0] if joint else multiclass.combine(self.multiclass, data.classes, parts)
+
+
+def _solve(
+    spec: Perceptron,
+    data: Dataset,
+    splits: Sequence[Any],
+    states: Sequence[PerceptronState] | None,
+    course: _Course,
+) -> list[Solution]:
+    """Take each split through ``course``. The split None is the data's own problem."""
+    data, seed = in_memory(data), seed_of(spec.random_state) if spec.shuffle else None
+    if states is None:
+        states = _first_states(spec, data, splits)
+    parallel = spec.rule == "single" and math.prod(data.shape) >= _CELLS_FOR_THREADS
+
+    def run(problems: list[Problem], layout: Layout, abandoned: Event) -> list[Solution]:
+        if spec.rule == "batch":
+            return course(problems, lambda live, _: [batch_pass(problem) for problem in live])
+        return course(problems, SingleSample(problems[0], layout, seed, abandoned).advance)
+
+    def run_duel(number: int, abandoned: Event) -> list[Solution]:
+        problems = _problems(spec, data.regroup(splits[number]), [None], [states[number]])
+        return run(problems, Layout(problems[0].rows), abandoned)
+
+    if splits[0] is not None and splits[0].min() < 0:
+        parts = run_jobs(run_duel, range(len(splits)), parallel)
+    else:
+        problems = _problems(spec, data, splits, states)
+        layout, teams = Layout(problems[0].rows), _teams(spec, problems, parallel)
+        parts = run_jobs(lambda team, abandoned: run(team, layout, abandoned), teams, parallel)
+    return [solution for part in parts for solution in part]
+
+
+def _first_states(spec: Perceptron, data: Dataset, splits: Sequence[Any]) -> list[PerceptronState]:
+    """The states before the first pass, with weights still in the units of the input."""
+    m = n_functions(len(data.classes)) if splits[0] is None else len(splits)
+    shape = (m, 1 + data.shape[1])
+    require_memory(
+        8 * 8 * math.prod(shape),
+        f"Training {m:,} functions of {shape[1] - 1:,} columns",
+        "Use fewer columns or classes.",
+    )
+    start = np.zeros(shape) if spec.start is None else spec.start
+    if start.shape != shape:
+        raise InputError(
+            f"coef_init must have the shape of coef_, {(m, shape[1] - 1)}; "
+            f"got {(len(start), start.shape[1] - 1)}."
+        )
+    return [PerceptronState(A) for A in start.reshape(len(splits), -1, shape[1])]
+
+
+def _problems(
+    spec: Perceptron, data: Dataset, splits: Sequence[Any], states: Sequence[PerceptronState]
+) -> list[Problem]:
+    """Problems on the same rows, which have all seen the same earlier ones."""
+    earlier, moments = states[0].moments, None
+    if earlier is not None:
+        rows = WorkingRows.after(earlier, data)
+    else:
+        rows = WorkingRows.of(data, spec.standardize and len(data.y) > 0)
+    if spec.standardize and (earlier is not None or len(data.y)):
+        total = (earlier[0] if earlier else 0) + data.class_weights().sum()
+        moments = (float(total), rows.columns.centre, rows.columns.variance)
+
+    def ready(state: PerceptronState) -> PerceptronState:
+        if state.visits:
+            return replace(state, moments=moments)
+        A = rows.from_input(state.weights)
+        lag = np.zeros_like(A) if spec.keep == "average" else None
+        return PerceptronState(A, lag, A if spec.keep == "pocket" else None, moments)
+
+    pairs = zip(splits, states, strict=True)
+    return [Problem(spec, data, rows, sides, ready(state)) for sides, state in pairs]
+
+
+def _teams(spec: Perceptron, problems: list[Problem], parallel: bool) -> list[list[Problem]]:
+    """Group the problems that will share their passes: a team for each core, if they can."""
+    count = len(problems)
+    if not spec.stepwise:
+        count = min(count, n_threads()) if parallel else 1
+    ends = [len(problems) * team // count for team in range(count + 1)]
+    return [problems[first:last] for first, last in pairwise(ends)]

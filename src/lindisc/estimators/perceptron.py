@@ -1,0 +1,203 @@
+"""The perceptron as a scikit-learn classifier."""
+
+from dataclasses import replace
+from typing import Any, Self, cast
+
+import numpy as np
+
+from lindisc import fitting
+from lindisc.criteria.iteration import Rate
+from lindisc.criteria.perceptron import Perceptron
+from lindisc.criteria.values import finite_array
+from lindisc.data.labels import encode_labels
+from lindisc.data.source import Dataset, require_classes
+from lindisc.errors import InputError
+from lindisc.estimators.base import Discriminant
+from lindisc.estimators.closed_form import require_among
+from lindisc.linalg.rows import Array, MappedRows
+from lindisc.model import Model
+
+# The options that give a saved state its meaning.
+_FIXED_BETWEEN_BATCHES = ("rule", "keep", "multiclass", "standardize", "basis")
+
+
+class PerceptronDiscriminant(Discriminant):
+    """The perceptron: it corrects the rows with a·z ≤ margin until there are none.
+
+    It stops when it has separated the rows, when the classes are proved to overlap, or, with a
+    warning, when the passes run out.
+
+    Parameters
+    ----------
+    rule : {"single", "batch"}
+        Correct one row at a time, or all of them at once.
+    step : {"fixed", "relaxation"}
+        a ← a + η z, or a ← a + η (margin − a·z) z/‖z‖². Relaxation needs a margin above 0 and
+        η below 2, and ends as soon as every row is on its own side.
+    margin : float
+    learning_rate : float or function
+        η, or a function of the update's number k = 1, 2, … It may be asked ahead of need.
+    keep : {"average", "pocket", "last"}
+        The weights to return if the rows were not separated: the average over all visits to a row,
+        those found to make the fewest errors, or the last.
+    shuffle : bool
+        Whether the single-sample rule takes the rows in a new order on each pass.
+    early_stop : bool
+        Whether to look for a proof of overlap when progress stalls.
+    max_iter : int
+        The most passes. One batch update is one pass.
+    record : bool
+        Whether to keep every update in ``history_``. Each then costs a pass over the rows.
+    multiclass : {"machine", "ovr", "ovo"}
+    standardize : bool
+        Whether the steps are taken on standardised columns. False gives the textbook's steps.
+    basis : Polynomial, Kernel or None
+        Functions of the columns to fit in their place.
+    random_state : int or None
+        The seed of the shuffling.
+
+    Attributes
+    ----------
+    classes_, coef_, intercept_, hyperplane_, notes_
+    converged_ : bool
+    n_iter_, n_updates_ : int
+    stop_reason_ : {"separated", "overlap", "max_iter", "partial_fit"}
+        Under ``"ovr"`` and ``"ovo"``, a tuple with one for each plane.
+    history_ : History
+        With ``record``: ``weights`` and ``criterion`` after each update. Likewise a tuple.
+
+    Examples
+    --------
+    >>> X, nand = [[0, 0], [0, 1], [1, 0], [1, 1]], [1, 1, 1, 0]
+    >>> model = PerceptronDiscriminant().fit(X, nand)
+    >>> model.stop_reason_, model.predict(X).tolist()
+    ('separated', [1, 1, 1, 0])
+    """
+
+    _method = "perceptron"
+
+    def __init__(
+        self,
+        rule: str = "single",
+        step: str = "fixed",
+        margin: float = 0.0,
+        learning_rate: Rate = 1.0,
+        keep: str = "average",
+        shuffle: bool = True,
+        early_stop: bool = True,
+        max_iter: int = 1000,
+        record: bool = False,
+        *,
+        multiclass: str = "machine",
+        standardize: bool = True,
+        basis: Any = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.rule = rule
+        self.step = step
+        self.margin = margin
+        self.learning_rate = learning_rate
+        self.keep = keep
+        self.shuffle = shuffle
+        self.early_stop = early_stop
+        self.max_iter = max_iter
+        self.record = record
+        self.multiclass = multiclass
+        self.standardize = standardize
+        self.basis = basis
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        coef_init: Any = None,
+        intercept_init: Any = None,
+    ) -> Self:
+        """Train the perceptron.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+        y : labels of shape (n,), of any sortable type
+        sample_weight : array of shape (n,), optional
+            Each row's step is multiplied by its weight, and 0 drops it.
+        coef_init, intercept_init : arrays like ``coef_`` and ``intercept_``, optional
+            The starting weights, in the units of the input. They default to zero.
+        """
+        spec, source = cast(Perceptron, self._spec()), self._source(X, y, sample_weight)
+        if coef_init is not None or intercept_init is not None:
+            spec = replace(spec, start=_start(coef_init, intercept_init, source.shape[1]))
+        return self._adopt(fitting.fit(spec, source))
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Make one pass over a batch, going on from any earlier training.
+
+        Unless the first batch has rows of every class, the first call must list the ``classes``.
+        With ``standardize``, the columns' means and scales are those of all rows so far.
+        """
+        spec, earlier = cast(Perceptron, self._spec()), self._fitted
+        batch = self._source(X if earlier is None else self._rows(X), y, sample_weight).collect()
+        if earlier is None:
+            model = _untrained(spec, batch, classes)
+        else:
+            model = earlier
+            _require_same_options(spec, earlier.spec)
+        require_among(batch.classes, model.classes)
+        batch = batch.compact()
+        X = batch.X
+        if model.expansion is not None:
+            X = MappedRows(X, model.expansion, model.expansion.width)
+        y = np.searchsorted(model.classes, batch.classes)[batch.y]
+        batch = replace(batch, X=X, y=y, classes=model.classes)
+        solution = spec.resume(batch, None if earlier is None else earlier.solution)
+        return self._adopt(replace(model, spec=spec, solution=solution))
+
+    @property
+    def converged_(self) -> bool:
+        """Whether the rows were separated, by every plane if there are several."""
+        return bool(np.all(self._model.solution.details["converged"]))
+
+    @property
+    def n_iter_(self) -> int:
+        """The number of passes; for several planes, the most that one needed."""
+        return int(np.max(self._model.solution.details["n_iter"]))
+
+    @property
+    def n_updates_(self) -> int:
+        """The number of updates, over all planes."""
+        return int(np.sum(self._model.solution.details["n_updates"]))
+
+
+def _start(coef_init: Any, intercept_init: Any, n_columns: int) -> Array:
+    w0 = finite_array("intercept_init", 0 if intercept_init is None else intercept_init).ravel()
+    if coef_init is None:
+        return np.column_stack([w0, np.zeros((len(w0), n_columns))])
+    w = np.atleast_2d(finite_array("coef_init", coef_init))
+    if w.ndim != 2 or len(w0) not in (1, len(w)):
+        raise InputError(
+            "coef_init must have a row, and intercept_init a value, for each function; "
+            f"got the shapes {w.shape} and {w0.shape}."
+        )
+    return np.column_stack([np.broadcast_to(w0, len(w)), w])
+
+
+def _untrained(spec: Perceptron, batch: Dataset, classes: Any) -> Model:
+    """The model that a first batch's solution goes into."""
+    if spec.basis is not None:
+        raise InputError(
+            "Batches need a basis that is already fitted. Call fit before partial_fit."
+        )
+    if classes is None and len(batch.classes) == 1:
+        raise InputError("The first batch has only one class, so partial_fit needs classes=[...].")
+    labels = batch.classes if classes is None else encode_labels(classes, "classes")[0]
+    require_classes(labels)
+    return Model(spec, labels, cast(Any, None), batch.shape[1], batch.names)
+
+
+def _require_same_options(spec: Perceptron, earlier: Any) -> None:
+    for name in _FIXED_BETWEEN_BATCHES:
+        if getattr(spec, name) != getattr(earlier, name):
+            raise InputError(f"{name} cannot change between batches. Call fit to start afresh.")
