@@ -72,7 +72,7 @@ class Fisher(ClosedForm):
         return 0.0 if self.shrinkage in (None, "as-needed") else float(self.shrinkage or 0)
 
     def solve_form(self, form: Form) -> Solution:
-        self._check_components(form)
+        self.check_components(form)
         priors, gamma = self.class_priors(form.counts), self.shrinkage_for(form)
         directions, means, notes = _sphere(form, gamma)
         rotation, spreads = _principal_axes(means, priors)
@@ -96,7 +96,8 @@ class Fisher(ClosedForm):
         planes = form.columns.affine(axes @ centroids.T, offsets)
         return Solution(planes, form.columns.affine(axes, -origin), details, tuple(notes))
 
-    def _check_components(self, form: Form) -> None:
+    def check_components(self, form: Form) -> None:
+        """Refuse more axes than there can be."""
         K, d = len(form.classes), len(form.columns.factor)
         if self.n_components is not None and self.n_components > min(K - 1, d):
             raise InputError(
