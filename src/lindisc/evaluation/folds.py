@@ -1,0 +1,247 @@
+"""Which rows are held out when: listed for rows in memory, or dealt again on each pass."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lindisc.data.source import Dataset, Source
+from lindisc.errors import InputError
+from lindisc.evaluation.dealing import deal_groups, positions_of, row_dealer
+from lindisc.linalg.rows import Array
+from lindisc.options import check_number
+
+REST = -1
+"""The fold of the rows that a round never holds out."""
+
+
+class Piece(NamedTuple):
+    """The rows of one chunk that are in one fold, and their positions in the source."""
+
+    fold: int
+    rows: Array
+    data: Dataset
+
+
+class Round(NamedTuple):
+    """Folds that share a pass. If ``disjoint``, each trains on all the rows outside it."""
+
+    folds: range
+    disjoint: bool
+
+
+class Folds(ABC):
+    """A way to hold rows out, for a source whose labels are among ``classes``."""
+
+    scheme: str
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def rounds(self, most: int) -> Iterator[Round]:
+        """The folds in turn, about ``most`` at a time."""
+
+    @abstractmethod
+    def pieces(self, source: Any, folds: range, rest: bool = False) -> Iterator[list[Piece]]:
+        """Each chunk's rows in some folds, and with ``rest`` its other rows too."""
+
+    @abstractmethod
+    def training(self, source: Any, fold: int) -> Source:
+        """The rows that a fold's model is fitted to."""
+
+    @abstractmethod
+    def training_rows(self, fold: int) -> Array:
+        """Their positions."""
+
+
+@dataclass(frozen=True, eq=False)
+class ListedFolds(Folds):
+    """Folds of rows in memory. Without ``trains``, each trains on all the other rows.
+
+    ``blind`` says that they were made without looking at the labels.
+    """
+
+    scheme: str
+    n_rows: int
+    tests: Sequence[Array]
+    trains: Sequence[Array | None] | None = None
+    blind: bool = False
+
+    @classmethod
+    def of(cls, splits: Iterable[Any], n_rows: int, blind: bool = False) -> "ListedFolds":
+        """Check a caller's pairs of training and test rows."""
+        tests, trains = [], []
+        for number, split in enumerate(splits):
+            train, test = _checked_split(split, number, n_rows)
+            tests.append(test)
+            trains.append(None if np.array_equal(train, _outside(test, n_rows)) else train)
+        if not tests:
+            raise InputError("cv gave no splits. A generator of splits can be used only once.")
+        return cls(f"{len(tests)} splits", n_rows, tests, trains, blind)
+
+    def __len__(self) -> int:
+        return len(self.tests)
+
+    def rounds(self, most: int) -> Iterator[Round]:
+        start, taken = 0, np.full(self.n_rows, -1)  # the round that last held each row out
+        for fold, test in enumerate(self.tests):
+            plain = self._trains_on_rest(fold)
+            if fold > start and (not plain or fold - start >= most or start in taken[test]):
+                yield Round(range(start, fold), True)
+                start = fold
+            taken[test] = start
+            if not plain:
+                yield Round(range(fold, fold + 1), False)
+                start = fold + 1
+        if start < len(self):
+            yield Round(range(start, len(self)), True)
+
+    def pieces(self, source: Dataset, folds: range, rest: bool = False) -> Iterator[list[Piece]]:
+        parts = {fold: self.tests[fold] for fold in folds}
+        if rest:
+            parts[REST] = _outside(np.concatenate(list(parts.values())), self.n_rows)
+        yield [Piece(fold, rows, source.view(rows)) for fold, rows in parts.items() if len(rows)]
+
+    def training(self, source: Dataset, fold: int) -> Dataset:
+        return source.take(self.training_rows(fold))
+
+    def training_rows(self, fold: int) -> Array:
+        train = None if self.trains is None else self.trains[fold]
+        return _outside(self.tests[fold], self.n_rows) if train is None else train
+
+    def _trains_on_rest(self, fold: int) -> bool:
+        if self.trains is None:
+            return True
+        train, test = self.trains[fold], self.tests[fold]
+        both = test if train is None else np.concatenate([train, test])
+        return np.bincount(both).max() == 1 and (train is None or len(both) == self.n_rows)
+
+
+@dataclass(frozen=True, eq=False)
+class StreamedFolds(Folds):
+    """Folds of a source that is read chunk by chunk. Only groups cost memory for each row."""
+
+    scheme: str
+    n_folds: int
+    classes: Array
+    sizes: Array
+    of_row: Array | None = None
+
+    def __len__(self) -> int:
+        return self.n_folds
+
+    def rounds(self, most: int) -> Iterator[Round]:
+        return (Round(range(len(self))[at : at + most], True) for at in range(0, len(self), most))
+
+    def pieces(self, source: Source, folds: range, rest: bool = False) -> Iterator[list[Piece]]:
+        for start, chunk, of_row in self._dealt(source):
+            cells = np.where((folds.start <= of_row) & (of_row < folds.stop), of_row, folds.stop)
+            members = positions_of(cells - folds.start, len(folds) + 1)
+            parts = zip([*folds, REST] if rest else folds, members, strict=False)
+            yield [Piece(fold, start + rows, chunk.view(rows)) for fold, rows in parts if len(rows)]
+
+    def training(self, source: Source, fold: int) -> Source:
+        def chunks() -> Iterator[Dataset]:
+            for _, chunk, of_row in self._dealt(source):
+                if len(rows := np.flatnonzero(of_row != fold)):
+                    yield chunk.take(rows)
+
+        return Part(source, chunks, int(self.sizes.sum()) * (len(self) - 1) // len(self))
+
+    def training_rows(self, fold: int) -> Array:
+        assert self.of_row is not None
+        return np.flatnonzero(self.of_row != fold)
+
+    def _dealt(self, source: Source) -> Iterator[tuple[int, Dataset, Array]]:
+        start, deal = 0, row_dealer(self.sizes, self.n_folds)
+        for chunk in _relabelled(source, self.classes):
+            stop = start + len(chunk.y)
+            yield start, chunk, deal(chunk.y) if self.of_row is None else self.of_row[start:stop]
+            start = stop
+
+
+class Part(Source):
+    """About ``n_rows`` of another source's rows, which are picked out only when they are read."""
+
+    def __init__(self, whole: Source, read: Callable[[], Iterator[Dataset]], n_rows: int) -> None:
+        self._whole, self._read, self._n_rows, self.names = whole, read, n_rows, whole.names
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._n_rows, self._whole.shape[1]
+
+    @property
+    def sparse(self) -> bool:
+        return self._whole.sparse
+
+    def chunks(self) -> Iterator[Dataset]:
+        return self._read()
+
+
+def make_folds(source: Source, cv: Any, groups: Array | None, at_most: bool = False) -> Folds:
+    """The folds that ``cv`` stands for. ``at_most`` settles for fewer if rows are lacking."""
+    if isinstance(cv, Folds):
+        return cv
+    check_number("cv", cv, 2, whole=True, words=("auto", "loo"))
+    classes, sizes = source.class_sizes()
+    if groups is not None:
+        groups = np.unique(groups, return_inverse=True)[1]
+    n_units = int(sizes.sum() if groups is None else groups.max() + 1)
+    n_folds = n_units if cv == "loo" else min(cv, n_units) if at_most else cv
+    if not 2 <= n_folds <= n_units:
+        unit = "row" if groups is None else "group"
+        raise InputError(
+            f"{max(n_folds, 2)} folds need at least as many {unit}s, and the data has {n_units}."
+        )
+    if cv == "loo":
+        scheme = "leave-one-out" if groups is None else "leave-one-group-out"
+        of_row = np.arange(n_units) if groups is None else groups
+    elif groups is not None:
+        y = np.concatenate([chunk.y for chunk in _relabelled(source, classes)])
+        scheme, of_row = f"{n_folds}-fold, by group", deal_groups(groups, y, n_folds)
+    else:
+        in_memory = isinstance(source, Dataset)
+        scheme = f"{n_folds}-fold"
+        of_row = row_dealer(sizes, n_folds)(source.collect().y) if in_memory else None
+    if of_row is not None and isinstance(source, Dataset):
+        tests = positions_of(of_row, n_folds)
+        return ListedFolds(scheme, len(of_row), tests, blind=n_folds == n_units)
+    return StreamedFolds(scheme, n_folds, classes, sizes, of_row)
+
+
+def classes_of(source: Source, folds: Folds) -> Array:
+    """The classes that the folds' pieces list."""
+    return folds.classes if isinstance(folds, StreamedFolds) else source.collect().classes
+
+
+def _relabelled(source: Source, classes: Array) -> Iterator[Dataset]:
+    """The chunks, each listing all the classes."""
+    for chunk in source.chunks():
+        if len(chunk.classes) == len(classes):
+            yield chunk
+        else:
+            y = np.searchsorted(classes, chunk.classes)[chunk.y]
+            yield replace(chunk, y=y, classes=classes)
+
+
+def _outside(rows: Array, n_rows: int) -> Array:
+    others = np.ones(n_rows, bool)
+    others[rows] = False
+    return np.flatnonzero(others)
+
+
+def _checked_split(split: Any, number: int, n_rows: int) -> tuple[Array, Array]:
+    try:
+        everyone = np.arange(n_rows)
+        train, test = (everyone[np.asarray(side)] for side in split)
+        if train.ndim == test.ndim == 1 and len(train) and len(test):
+            return train, test
+    except (IndexError, TypeError, ValueError):
+        pass
+    raise InputError(
+        f"Split {number} of cv must be two lists of positions among the {n_rows:,} rows, "
+        "for training and for testing, neither of them empty."
+    )

@@ -1,0 +1,238 @@
+"""The results of cross-validation."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lindisc.data.coding import natural_order
+from lindisc.errors import InputError, Note, listing
+from lindisc.evaluation import metrics
+from lindisc.evaluation.dealing import positions_of
+from lindisc.linalg.memory import require_memory
+from lindisc.linalg.rows import Array
+from lindisc.model import posteriors
+
+_MOST_SHOWN = 20
+
+
+class HeldOut(NamedTuple):
+    """How some rows fared when they were held out. Classes are positions in the sorted labels."""
+
+    rows: Array
+    folds: Array
+    y: Array
+    weights: Array | None
+    winners: Array
+    scores: Array | None  # m × K, or m × 1 for two classes
+    posteriors: Array | None = None  # only where they do not follow from the scores
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossValidation:
+    """How rows fared when they were held out.
+
+    Where every row is held out once, the entries by row are in the order of the rows. With repeats,
+    they hold each row's first turn, then each row's second, and so on. They are None for a source
+    that was streamed.
+
+    Attributes
+    ----------
+    scheme : str
+        Such as ``"leave-one-out"`` or ``"10-fold"``.
+    classes : array of shape (K,)
+        The sorted labels.
+    confusion : array of shape (K, K)
+        The rows, or their weight, of each true class (down) and predicted class (across).
+    fold_accuracy : array of shape (n_folds,)
+    """
+
+    scheme: str
+    classes: Array
+    confusion: Array
+    fold_accuracy: Array
+    held_out: HeldOut | None = None
+    gaussian: bool = False  # whether the scores are log posteriors
+    cv: Any = None  # what "auto" became
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def accuracy(self) -> float:
+        """The share of the held-out rows that got their own class."""
+        return float(self.confusion.trace() / self.confusion.sum())
+
+    @property
+    def errors(self) -> float:
+        """How many did not, or their weight."""
+        return self.confusion.sum(where=~np.eye(len(self.classes), dtype=bool)).item()  # type: ignore[no-any-return]
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean of the classes' accuracies."""
+        sizes = self.confusion.sum(axis=1)
+        return float(np.mean(self.confusion.diagonal()[sizes > 0] / sizes[sizes > 0]))
+
+    @cached_property
+    def auc(self) -> float | None:
+        """The area under the ROC curve, averaged over the folds that hold two classes or more.
+
+        Leave-one-out has none: pooling the scores of different models is badly biased.
+        """
+        held = self.held_out
+        if held is None or len(self.fold_accuracy) == len(held.rows):
+            return None
+        ranked, K = held.scores, len(self.classes)
+        if held.posteriors is not None and (K > 2 or ranked is None):
+            ranked = held.posteriors[:, 1:] if K == 2 else held.posteriors
+        if ranked is None or ranked.shape[1] not in (1, K):
+            return None
+        weights = np.ones(len(held.y)) if held.weights is None else held.weights
+        areas = [
+            metrics.area_under_curve(ranked[at], held.y[at], weights[at], self.gaussian)
+            for at in positions_of(held.folds, len(self.fold_accuracy))
+        ]
+        return None if np.isnan(areas).all() else float(np.nanmean(areas))
+
+    @property
+    def labelled_confusion(self) -> dict[Any, dict[Any, float]]:
+        """``confusion`` by label: ``[true][predicted]``."""
+        labels, rows = self.classes.tolist(), self.confusion.tolist()
+        return {a: dict(zip(labels, r, strict=True)) for a, r in zip(labels, rows, strict=True)}
+
+    @property
+    def rows(self) -> Array | None:
+        """The position in X of each held-out row."""
+        return self.held_out and self.held_out.rows
+
+    @property
+    def folds(self) -> Array | None:
+        """The fold that held it out."""
+        return self.held_out and self.held_out.folds
+
+    @property
+    def labels(self) -> Array | None:
+        """Its true label."""
+        return self.held_out and self.classes[self.held_out.y]
+
+    @property
+    def predictions(self) -> Array | None:
+        """Its predicted label."""
+        return self.held_out and self.classes[self.held_out.winners]
+
+    @property
+    def scores(self) -> Array | None:
+        """Its ``decision_function``. A class that the training part lacked scores −∞."""
+        held = self.held_out
+        return None if held is None or held.scores is None else metrics.plain(held.scores)
+
+    @cached_property
+    def posteriors(self) -> Array | None:
+        """Its probability of each class, if the method has posteriors."""
+        if self.held_out is None or self.scores is None or not self.gaussian:
+            return self.held_out and self.held_out.posteriors
+        return np.asarray(posteriors(np.minimum(self.scores, np.finfo(np.float64).max)))
+
+    @property
+    def misclassified(self) -> Array | None:
+        """The positions in X of the rows that got a wrong class."""
+        held = self.held_out
+        return held and np.unique(held.rows[held.y != held.winners])
+
+    def __repr__(self) -> str:
+        head = f"Cross-validation ({self.scheme}): accuracy {self.accuracy:.4f}, "
+        head += f"balanced {self.balanced_accuracy:.4f}"
+        head += "" if self.auc is None else f", AUC {self.auc:.4f}"
+        return head if len(self.classes) > _MOST_SHOWN else "\n".join([head, *self._table()])
+
+    def _table(self) -> list[str]:
+        order = natural_order(self.classes)
+        cells = [["true \\ predicted", *map(str, self.classes[order])]]
+        cells += [
+            [str(self.classes[k]), *(f"{n:.7g}" for n in self.confusion[k, order])] for k in order
+        ]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        return ["  ".join(map(str.rjust, row, widths)) for row in cells]
+
+
+class OverTime:
+    """Cross-validation at each time point: ``CrossValidation``'s attributes with an axis of time.
+
+    Time comes second in what is listed by row or by fold, and first in the rest. ``times`` holds
+    each time point's own result.
+    """
+
+    _SHARED = ("scheme", "classes", "rows", "folds", "labels", "cv")
+    _TIME_FIRST = ("accuracy", "balanced_accuracy", "auc", "errors", "confusion")
+    _TIME_SECOND = ("predictions", "scores", "posteriors", "fold_accuracy")
+    _LISTED = ("misclassified", "labelled_confusion")
+
+    def __init__(self, times: Sequence[CrossValidation]) -> None:
+        self.times = tuple(times)
+        self.notes = tuple(dict.fromkeys(note for result in times for note in result.notes))
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self._SHARED:
+            return getattr(self.times[0], name)
+        if name not in self._TIME_FIRST + self._TIME_SECOND + self._LISTED:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        values = [getattr(result, name) for result in self.times]
+        if name in self._LISTED:
+            return values
+        return None if values[0] is None else np.stack(values, int(name in self._TIME_SECOND))
+
+    def __dir__(self) -> list[str]:
+        return ["times", *self._SHARED, *self._TIME_FIRST, *self._TIME_SECOND, *self._LISTED]
+
+    def __repr__(self) -> str:
+        accuracy = self.accuracy
+        return (
+            f"Cross-validation ({self.scheme}) at {len(accuracy)} time points: accuracy from "
+            f"{accuracy.min():.4f} to {accuracy.max():.4f}, highest at {accuracy.argmax()}"
+        )
+
+
+def summarise(
+    parts: Iterable[HeldOut], scheme: str, classes: Array, n_folds: int, keep_rows: bool = True
+) -> CrossValidation:
+    """Add up held-out rows. Without ``keep_rows``, memory does not grow with them."""
+    K = len(classes)
+    require_memory(24 * K * K, f"A confusion matrix of {K:,} classes", "Use fewer classes.")
+    held = _joined(list(parts)) if keep_rows else None
+    confusion: Any = 0
+    right, total = np.zeros((2, n_folds))
+    for part in parts if held is None else [held]:
+        confusion = confusion + metrics.confusion_counts(part.y, part.winners, part.weights, K)
+        weights = np.ones(len(part.y)) if part.weights is None else part.weights
+        right += np.bincount(part.folds, weights * (part.y == part.winners), n_folds)
+        total += np.bincount(part.folds, weights, n_folds)
+    if not total.any():
+        raise InputError("Every held-out row has a sample_weight of zero.")
+    by_fold = np.divide(right, total, out=np.full(n_folds, np.nan), where=total > 0)
+    return CrossValidation(scheme, classes, confusion, by_fold, held)
+
+
+def missing_note(labels: Array) -> list[Note]:
+    """Tell the user of the classes that some training part lacked."""
+    text = "Some training parts lack these classes, whose rows then count as errors: {}."
+    return [Note(text.format(listing(map(repr, labels.tolist()))))] if len(labels) else []
+
+
+def _joined(parts: list[HeldOut]) -> HeldOut:
+    """All the parts, by turn and then by row."""
+    rows = np.concatenate([part.rows for part in parts])
+    counts = np.bincount(rows)
+    if counts.max() == 1:
+        order = np.empty(len(rows), np.intp)
+        order[np.cumsum(counts)[rows] - 1] = np.arange(len(rows))
+    else:
+        order = np.argsort(rows, kind="stable")
+        turns = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows[order]]
+        order = order[np.argsort(turns, kind="stable")]
+
+    def joined(field: tuple[Any, ...]) -> Any:
+        absent = any(values is None for values in field)
+        return None if absent else np.concatenate(field).take(order, axis=0)
+
+    return HeldOut(*map(joined, zip(*parts, strict=True)))

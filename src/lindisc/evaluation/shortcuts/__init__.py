@@ -1,0 +1,23 @@
+"""Many fits from one eigendecomposition: every penalty, every labelling, every row left out.
+
+Each shortcut says which of its answers it trusts, and the caller refits the others.
+"""
+
+from lindisc.criteria.fisher import Fisher
+from lindisc.criteria.least_squares import LeastSquares
+from lindisc.criteria.spec import Spec
+from lindisc.errors import InputError
+from lindisc.evaluation.shortcuts.base import Shortcut
+from lindisc.evaluation.shortcuts.fisher import FisherShortcut
+from lindisc.evaluation.shortcuts.least_squares import LeastSquaresShortcut
+
+
+def shortcut_for(spec: Spec) -> Shortcut:
+    """The shortcuts of a closed form."""
+    if isinstance(spec, Fisher):
+        return FisherShortcut(spec)
+    if isinstance(spec, LeastSquares) and spec.closed_form:
+        return LeastSquaresShortcut(spec)
+    raise InputError(
+        "Only Fisher's discriminant and least squares with solver='auto' can be tuned."
+    )

@@ -1,0 +1,145 @@
+"""Fisher's leave-one-out by the Sherman-Morrison formula.
+
+A row x of weight w in a class of weight n_y lies at e from its class mean. Without it S_W loses
+w a e eᵀ, where a = n_y/(n_y − w), and that mean moves to x − a e. With H = (S_W + λ)⁻¹,
+
+    uᵀ(S_W′ + λ)⁻¹v = uᵀHv + κ (uᵀHe)(vᵀHe),    κ = w a/(1 − w a eᵀHe),
+
+and x lies at v_c = (m_y − m_c) + a_c e from the mean of class c, where a_c is 1 for the other
+classes. The ridge λ follows tr S_W′, so H differs from row to row, but it is diagonal.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lindisc.criteria.fisher import Fisher, ridge_and_divisor
+from lindisc.criteria.forms import Form
+from lindisc.criteria.forms.base import WITHIN_FLOOR
+from lindisc.criteria.scatter import weighted_freedom
+from lindisc.data.source import Dataset
+from lindisc.evaluation.dealing import positions_of
+from lindisc.evaluation.shortcuts.base import cut, least_slack, weights_of
+from lindisc.evaluation.shortcuts.eigenbasis import Eigenbasis, within_basis
+from lindisc.evaluation.shortcuts.gaussian import contrast, gaussian_rule, priors_of
+from lindisc.linalg.rows import Array, Rows, dense, is_sparse, sum_blocks
+from lindisc.linalg.standardized import shift_sparse
+
+
+class Removed(NamedTuple):
+    """Rows of one class, each taken out in turn."""
+
+    y: int
+    e: Array  # m × r
+    gaps: Array  # m_y − m_c, K × r
+    a: Array
+    loss: Array  # w a
+    priors: Array  # m × K, or 1 × K if they are fixed
+    pooled: Array
+    trace: Array  # tr S_W′
+    dimension: Array | int
+
+
+class Downdate:
+    """One form, set up to leave out each of its rows at each shrinkage."""
+
+    def __init__(self, spec: Fisher, form: Form, data: Dataset, gammas: Array) -> None:
+        self.spec, self.form, self.data, self.gammas = spec, form, data, gammas
+        self.bases = {kind: within_basis(form, kind) for kind in set((gammas > 0).tolist())}
+        self.lone = lone_columns(data.X) if gammas.any() and spec.basis is None else None
+        self.reduced = (spec.n_components or len(form.classes)) < len(form.classes) - 1
+
+    def blocks(self) -> list[Array]:
+        """The rows in blocks of one class, which share their gaps to the other means."""
+        K, r = len(self.form.classes), max(len(basis.values) for basis in self.bases.values())
+        width = (r + K) * (K if self.reduced else 2)
+        return [block for rows in positions_of(self.data.y, K) for block in cut(rows, width)]
+
+    def scores(self, rows: Array) -> tuple[Array, Array]:
+        """The scores of one block, and which of them to trust."""
+        removed = {kind: self._removed(basis, rows) for kind, basis in self.bases.items()}
+        parts = [self._at(g, self.bases[g > 0], removed[g > 0]) for g in self.gammas.tolist()]
+        scores, trusted = map(np.array, zip(*parts, strict=True))
+        return contrast(scores, 1).transpose(2, 0, 1), trusted.T
+
+    def _removed(self, basis: Eigenbasis, rows: Array) -> Removed:
+        data, counts = self.data, self.form.counts
+        y, w = data.y[rows[0]], weights_of(data, rows)
+        e = basis.of_own(data, rows) - basis.means[y]
+        remaining = np.tile(counts, (len(rows), 1))
+        remaining[:, y] -= w
+        # A row that is all, or nearly all, of its class is refitted.
+        a = np.where(remaining[:, y] > 1e-4 * counts[y], counts[y] / remaining[:, y], np.nan)
+        weight = counts.sum() - w
+        pooled = weighted_freedom(weight, np.maximum(weight, len(data.y) - 1), len(counts))
+        trace = basis.values.sum() - w * a * np.einsum("ij,ij->i", e, e)
+        d = self.form.dimension - (0 if self.lone is None else self.lone[rows])
+        priors = priors_of(self.spec, remaining)
+        return Removed(y, e, basis.means[y] - basis.means, a, w * a, priors, pooled, trace, d)
+
+    def _at(self, gamma: float, basis: Eigenbasis, out: Removed) -> tuple[Array, Array]:
+        """K × m scores at one shrinkage."""
+        ridge, divisor = ridge_and_divisor(gamma, out.trace / out.dimension, out.pooled)
+        H = 1 / (basis.values + (ridge[:, None] if gamma else np.zeros((1, 1))))
+        He = H * out.e
+        h = np.einsum("ij,ij->i", He, out.e)
+        slack = 1 - out.loss * h
+        trusted = basis.resolves(ridge) & (slack > least_slack(len(self.data.y), H.shape[1]))
+        total = basis.values.sum() + self.form.counts @ np.square(basis.means).sum(axis=1)
+        least = 1e3 * WITHIN_FLOOR * (total if gamma else 1)  # near there, a fit floors S_W
+        trusted &= basis.values.min(initial=np.inf) + ridge > least
+        trusted &= out.trace > 1e-4 * basis.values.sum()
+        kappa = out.loss / slack
+        if self.reduced:
+            return self._projected(out, H, He, h, kappa, np.where(trusted, divisor, 0)), trusted
+        return self._full_rank(out, H, He, h, kappa) * divisor + np.log(out.priors).T, trusted
+
+    def _full_rank(self, out: Removed, H: Array, He: Array, h: Array, kappa: Array) -> Array:
+        """Half of (squared distance to the prior-weighted mean − that to each class mean)."""
+        y, own = out.y, out.priors[:, out.y]
+        others = self.spec.class_priors(self.form.counts) * (np.arange(len(out.gaps)) != y)
+        gaps = np.vstack([out.gaps, others @ out.gaps / others.sum()])
+        t, q = gaps @ He.T, np.square(gaps) @ H.T
+
+        def squared(t: Array, q: Array, a: Array | int) -> Array:
+            s = t + a * h
+            return np.asarray(q + a * (t + s) + kappa * s**2)
+
+        distances = squared(t[:-1], q[:-1], 1)
+        distances[y] = squared(t[y], q[y], out.a)
+        origin = squared(t[-1] * (1 - own), q[-1] * (1 - own) ** 2, 1 + own * (out.a - 1))
+        return np.asarray((origin - distances) / 2)
+
+    def _projected(
+        self, out: Removed, H: Array, He: Array, h: Array, kappa: Array, divisor: Array
+    ) -> Array:
+        """On fewer axes: the axes move too, so they are found from all the products of the v_c."""
+        a = np.where(np.arange(len(out.gaps)) == out.y, out.a[:, None], 1)
+        t = He @ out.gaps.T
+        s = t + a * h[:, None]
+        inner = (H[:, None] * out.gaps) @ out.gaps.T + t[:, :, None] * a[:, None]
+        inner += (a + kappa[:, None] * s)[:, :, None] * s[:, None]
+        usable = (divisor > 0)[:, None]
+        inner = np.where(usable[:, None], inner * divisor[:, None, None], 0)
+        return gaussian_rule(inner, np.where(usable, out.priors, 1), self.spec.n_components)[1].T
+
+
+def lone_columns(X: Rows) -> Array | None:
+    """For each row, the columns that are constant without it, and so leave the shrinkage target."""
+    n, d = X.shape
+    if n < 3:
+        return None
+    if is_sparse(X):
+        X = shift_sparse(X)[0] != 0
+        return np.asarray(X @ (np.bincount(X.indices, minlength=d) == 1).astype(np.intp))
+    low, usual, high = np.sort(dense(X, slice(0, 3)), axis=0)
+    columns = np.flatnonzero((low == usual) | (usual == high))
+    if len(columns) == 0:
+        return None
+
+    def census(block: Array, rows: slice) -> Array:
+        odd = dense(block)[:, columns] != usual[columns]
+        return np.array([odd.sum(axis=0), np.where(odd.any(axis=0), rows.start + odd.argmax(0), 0)])
+
+    times, where = sum_blocks(census, X)
+    return np.bincount(where[times == 1], minlength=n)

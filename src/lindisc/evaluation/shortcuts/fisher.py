@@ -1,0 +1,70 @@
+"""Fisher's discriminant in an eigenbasis, for many shrinkages or labellings at once.
+
+S_W = S_T − MᵀNM, for the centred class means M and their counts N, so Woodbury's identity turns
+(S_T + λ)⁻¹ into (S_W + λ)⁻¹ with a K × K problem.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lindisc.criteria.fisher import oas_intensity, ridge_and_divisor
+from lindisc.criteria.forms import Form
+from lindisc.criteria.scatter import pooled_divisor
+from lindisc.data.source import Dataset
+from lindisc.evaluation.shortcuts.base import LeftOut, Planes, Shortcut
+from lindisc.evaluation.shortcuts.downdate import Downdate
+from lindisc.evaluation.shortcuts.eigenbasis import Eigenbasis
+from lindisc.evaluation.shortcuts.gaussian import contrast, gaussian_rule, priors_of
+from lindisc.linalg.rows import Array
+
+# Where less of the total scatter than this lies within the classes, the subtraction loses too much.
+_LEAST_SHARE = 1e-6
+
+
+class FisherShortcut(Shortcut):
+    """The shortcuts of ``Fisher``."""
+
+    parameter = "shrinkage"
+    scorings = ("accuracy", "balanced_accuracy", "roc_auc", "neg_log_loss")
+
+    def value(self, form: Form) -> float:
+        self.spec.check_components(form)
+        return float(self.spec.shrinkage_for(form))
+
+    def grid(self, form: Callable[[], Form], plenty: bool) -> Array:
+        steps = np.outer([1e-4, 1e-3, 1e-2], [1, 2, 5]).ravel()
+        return np.concatenate([[0] if plenty else [], steps, np.arange(1, 11) / 10])
+
+    def values(self, basis: Eigenbasis, means: Array, counts: Array) -> Array:
+        form, option, values = basis.form, self.spec.shrinkage, basis.values
+        d, freedom = form.dimension, form.n - len(form.classes)
+        estimated = option == "auto" or (option == "as-needed" and form.rows_are_scarce)
+        if not estimated or d < 2 or freedom <= 0:
+            return np.full(len(means), self.value(form))
+        B = means * np.sqrt(counts)[..., None]
+        between = np.square(B).sum(axis=1)
+        trace = values.sum() - between.sum(axis=1)
+        squares = values @ values - 2 * between @ values + np.square(B @ B.mT).sum(axis=(1, 2))
+        gammas = oas_intensity(squares / trace**2, d, freedom)
+        return np.where(squares > _LEAST_SHARE * values @ values, gammas, np.nan)
+
+    def planes(self, basis: Eigenbasis, means: Array, counts: Array, values: Array) -> Planes:
+        form, roots = basis.form, np.sqrt(counts)[..., None]
+        B, total = means * roots, basis.values.sum()
+        trace = total - np.square(B).sum(axis=(1, 2))
+        pooled = pooled_divisor(form.counts, form.n)
+        ridge, divisor = ridge_and_divisor(values, trace / max(form.dimension, 1), pooled)
+        trusted = basis.resolves(ridge) & (trace > _LEAST_SHARE * total)
+        solved = B / np.where(trusted[:, None], basis.values + ridge[:, None], np.inf)[:, None]
+        shares, V = np.linalg.eigh(np.eye(means.shape[1]) - solved @ B.mT)
+        trusted &= shares[:, 0] > _LEAST_SHARE
+        gains = np.where(trusted, divisor, 0)[:, None] / np.maximum(shares, _LEAST_SHARE)
+        directions = (V * gains[:, None] @ V.mT / roots) @ solved  # Σ⁻¹m for each class
+        priors = priors_of(self.spec, counts)
+        mix, offsets = gaussian_rule(directions @ means.mT, priors, self.spec.n_components)
+        return Planes(contrast(mix, 1) @ directions, contrast(offsets, 1), trusted)
+
+    def left_out(self, form: Form, data: Dataset, values: Array) -> LeftOut:
+        downdate = Downdate(self.spec, form, data, values)
+        return LeftOut(downdate.blocks(), downdate.scores)

@@ -1,0 +1,79 @@
+"""A closed form at many shrinkages or penalties, as one method with all their planes."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from lindisc.criteria import multiclass
+from lindisc.criteria.closed_form import ClosedForm
+from lindisc.criteria.forms import Form, IterativeForm
+from lindisc.criteria.spec import Affine, Solution
+from lindisc.evaluation.shortcuts import shortcut_for
+from lindisc.evaluation.shortcuts.eigenbasis import total_basis
+from lindisc.linalg.rows import Array, Rows, to_host
+from lindisc.model import Model
+
+
+@dataclass(frozen=True, kw_only=True)
+class Path(ClosedForm):
+    """It is fitted like any method, so it streams, splits and takes a basis as they do.
+
+    Its planes run through the ``values`` first, and then through the classes or splits.
+    """
+
+    method: ClassVar[str] = "path"
+
+    inner: Any
+    values: tuple[float, ...]
+
+    @classmethod
+    def of(cls, spec: ClosedForm, values: Array) -> ClosedForm:
+        """The method at each of the values."""
+        if len(values) == 1:
+            return shortcut_for(spec).at(float(values[0]))
+        shared = {name: getattr(spec, name) for name in ("multiclass", "standardize", "basis")}
+        return cls(inner=spec, values=tuple(values.tolist()), **shared)
+
+    def for_classes(self, present: Array) -> Self:
+        return replace(self, inner=self.inner.for_classes(present))
+
+    def for_split(self, sides: Array) -> Self:
+        return replace(self, inner=self.inner.for_split(sides))
+
+    def solve_form(self, form: Form) -> Solution:
+        weights, offsets, trusted = self._at_once(form)
+        shortcut, notes = shortcut_for(self.inner), []
+        for at in np.flatnonzero(~trusted):
+            solution = shortcut.at(self.values[at]).solve_form(form)
+            weights[:, at], offsets[:, at] = solution.planes.weights, solution.planes.offsets
+            notes += solution.notes
+        planes = Affine(weights.reshape(offsets.size, -1), offsets.ravel(), form.columns.centre)
+        return Solution(planes, notes=tuple(notes))
+
+    def _at_once(self, form: Form) -> tuple[Array, Array, Array]:
+        """Weights (p × values × d), offsets, and which values they are good for."""
+        K, d, n_values = len(form.classes), len(form.columns.factor), len(self.values)
+        p = multiclass.n_planes("machine", K)
+        if isinstance(form, IterativeForm) or max(form.dimension, 32) < K or not form.dimension:
+            return np.empty((p, n_values, d)), np.empty((p, n_values)), np.zeros(n_values, bool)
+        basis = total_basis(form)
+        with np.errstate(all="ignore"):
+            batch = basis.means[None], form.counts[None], np.array(self.values)
+            weights, offsets, trusted = shortcut_for(self.inner).planes(basis, *batch)
+        weights[~trusted] = 0
+        lifted = basis.lift(weights.transpose(2, 1, 0).reshape(-1, p * n_values))
+        planes = form.columns.affine(lifted, offsets.T.ravel())
+        return planes.weights.reshape(p, n_values, -1), planes.offsets.reshape(p, -1), trusted
+
+
+def plane_values(model: Model, X: Rows) -> Array:
+    """The functions of a path's model or a plain one: m × values × planes."""
+    g = to_host(model.plane_values(X))
+    p = multiclass.n_planes(model.spec.multiclass, len(model.classes))
+    return g.reshape(len(g), p, -1).swapaxes(1, 2)
+
+
+def class_scores(scheme: str, n_classes: int, g: Array) -> Array:
+    """``multiclass.class_scores`` along the last axis, which two classes keep with one entry."""
+    return g if n_classes == 2 else np.asarray(multiclass.class_scores(scheme, n_classes, g))

@@ -1,0 +1,145 @@
+"""Choosing Fisher's shrinkage or least squares' penalty by cross-validation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, cast
+
+import numpy as np
+
+from lindisc import fitting
+from lindisc.criteria.closed_form import ClosedForm
+from lindisc.criteria.forms import Form, ScatterForm, choose_form, form_of
+from lindisc.criteria.scatter import ScatterStats
+from lindisc.criteria.spec import Spec
+from lindisc.data.source import Dataset, Source, require_classes
+from lindisc.errors import InputError
+from lindisc.evaluation import choice
+from lindisc.evaluation.folds import Piece, make_folds
+from lindisc.evaluation.held_out import FoldRun
+from lindisc.evaluation.leave_one_out import leave_one_out
+from lindisc.evaluation.metrics import area_under_curve, row_merits
+from lindisc.evaluation.shortcuts import shortcut_for
+from lindisc.evaluation.shortcuts.path import Path
+from lindisc.linalg.moments import class_sums
+from lindisc.linalg.rows import Array
+from lindisc.model import Model
+from lindisc.options import check_choice, check_number
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """A method whose shrinkage or penalty is chosen among ``values``, by ``scoring`` under ``cv``.
+
+    Where several values tie for the best score, the middle one wins: it is the farthest from the
+    values that did worse.
+    """
+
+    spec: Spec
+    values: Any = None
+    cv: Any = 5
+    scoring: str = "accuracy"
+
+    def __post_init__(self) -> None:
+        shortcut = shortcut_for(self.spec)
+        machine = self.spec.multiclass == "machine"
+        scorings = tuple(s for s in shortcut.scorings if machine or not s.startswith("neg_"))
+        check_choice("scoring", self.scoring, scorings)
+        if self.values is not None:
+            name, high = (
+                f"{shortcut.parameter}s",
+                1 if shortcut.parameter == "shrinkage" else np.inf,
+            )
+            values = np.atleast_1d(np.asarray(self.values, dtype=object))
+            if values.ndim != 1 or len(values) == 0:
+                raise InputError(f"{name} must be a list of numbers; got {self.values!r}.")
+            for value in values:
+                check_number(f"Each of {name}", value, 0, high)
+            object.__setattr__(self, "values", values.astype(np.float64))
+
+    def fit(self, source: Source, groups: Array | None = None) -> Model:
+        """Choose the value, and fit all the rows with it."""
+        spec, shortcut = cast(ClosedForm, self.spec), shortcut_for(self.spec)
+        source = choice.placed(spec, source, self.cv)
+        (n, d), whole = source.shape, cache(lambda: _whole_form(spec, source))
+        plenty = spec.basis is None and n > 3 * d
+        values = shortcut.grid(whole, plenty) if self.values is None else self.values
+        total = None
+        if choice.is_closed_loo(spec, self.cv, groups) and self.scoring != "roc_auc":
+            scores = self._left_out(source.collect(), values, whole)
+        else:
+            scores, total = self._in_folds(source, groups, values)
+        best = _best(values, scores)
+        chosen = shortcut.at(float(values[best]))
+        if total is not None:
+            model = fitting.fit_stats(chosen, total, source)
+        elif whole.cache_info().currsize and spec.multiclass == "machine":
+            model = Model(chosen, whole().classes, chosen.solve_form(whole()), d, source.names)
+        else:
+            model = fitting.fit(chosen, source)
+        details = {
+            shortcut.parameter: float(values[best]),
+            "best_score": float(scores[best]),
+            "scoring": self.scoring,
+            "path_values": values,
+            "path_scores": scores,
+        }
+        solution = replace(model.solution, details=model.solution.details | details)
+        return replace(model, solution=solution)
+
+    def _left_out(self, data: Dataset, values: Array, whole: Callable[[], Form]) -> Array:
+        spec = cast(ClosedForm, self.spec)
+        form = whole() if spec.multiclass == "machine" else None
+        merits = leave_one_out(spec, data, values, self._merits, form=form)
+        return self._average(_by_class(merits, data))
+
+    def _in_folds(
+        self, source: Source, groups: Array | None, values: Array
+    ) -> tuple[Array, ScatterStats | None]:
+        by_area = self.scoring == "roc_auc"
+        source = source.collect() if by_area else source
+        cv = choice.AUTO_FOLDS if isinstance(self.cv, str) and self.cv == "auto" else self.cv
+        folds = make_folds(source, cv, groups, at_most=True)
+        run = FoldRun(Path.of(cast(ClosedForm, self.spec), values), source, folds)
+        require_classes(run.classes)
+        if by_area:
+            areas = np.array(list(run.map(self._areas)))
+            if np.isnan(areas).all():
+                raise InputError('scoring="roc_auc" needs folds that hold two classes or more.')
+            return np.nanmean(areas, axis=0), run.total
+        totals = run.map(lambda p, scores: _by_class(self._merits(scores, p.data.y), p.data))
+        return self._average(cast(Array, sum(totals))), run.total
+
+    def _merits(self, scores: Array, y: Array) -> Array:
+        return row_merits(self.scoring, scores, y)
+
+    def _areas(self, piece: Piece, scores: Array) -> list[float]:
+        gaussian = self.spec.method == "fisher" and self.spec.multiclass == "machine"
+        y, weights = piece.data.y, piece.data.weights
+        return [area_under_curve(s, y, weights, gaussian) for s in scores.swapaxes(0, 1)]
+
+    def _average(self, totals: Array) -> Array:
+        sizes, merits = totals[totals[:, 0] > 0, :1], totals[totals[:, 0] > 0, 1:]
+        if self.scoring == "balanced_accuracy":
+            return np.asarray((merits / sizes).mean(axis=0))
+        return np.asarray(merits.sum(axis=0) / sizes.sum())
+
+
+def _by_class(merits: Array, data: Dataset) -> Array:
+    """Each class's weight, and then its total merit at each value."""
+    totals = class_sums(merits.astype(np.float64), data.y, len(data.classes), data.weights)
+    return np.column_stack([data.class_weights(), totals])
+
+
+def _best(values: Array, scores: Array) -> int:
+    tied = np.flatnonzero(scores >= scores.max() - 1e-12 * abs(scores.max()))
+    return int(tied[np.argsort(values[tied], kind="stable")[len(tied) // 2]])
+
+
+def _whole_form(spec: Spec, source: Source) -> Form:
+    if choose_form(source) is ScatterForm:
+        form: Form = ScatterForm(ScatterStats.of(source), spec.standardize, source)
+    else:
+        form = form_of(source.collect().compact(), spec.standardize)
+    require_classes(form.classes)
+    return form

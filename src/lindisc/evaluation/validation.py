@@ -1,0 +1,140 @@
+"""Cross-validation of any method on any source."""
+
+import math
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from lindisc import fitting
+from lindisc.criteria.closed_form import ClosedForm
+from lindisc.criteria.fisher import Fisher
+from lindisc.criteria.spec import Spec
+from lindisc.data.source import Dataset, Source, require_classes
+from lindisc.evaluation import choice
+from lindisc.evaluation.folds import Folds, Piece, make_folds
+from lindisc.evaluation.held_out import FoldRun
+from lindisc.evaluation.leave_one_out import TooManyRefitsError, leave_one_out
+from lindisc.evaluation.metrics import winners
+from lindisc.evaluation.results import CrossValidation, HeldOut, missing_note, summarise
+from lindisc.evaluation.tuning import Search
+from lindisc.linalg.rows import Array, to_host
+from lindisc.model import Model
+
+Method = Spec | Search
+
+
+class Assessment(NamedTuple):
+    """A model of all the rows, how many of them it gets wrong, and how it does on held-out ones."""
+
+    model: Model
+    training_errors: int
+    estimate: CrossValidation | None
+
+
+def cross_validate(
+    method: Method, source: Source, cv: Any = "auto", groups: Array | None = None
+) -> CrossValidation:
+    """Hold rows out, by ``"loo"``, a number of stratified folds, ``Folds``, or ``"auto"``.
+
+    A ``Search`` is run afresh inside each training part.
+    """
+    return _validate(method, source, cv, groups, lambda run, piece: None)
+
+
+def fit_and_validate(
+    method: Method, source: Source, cv: Any = "auto", groups: Array | None = None
+) -> Assessment:
+    """Fit, count training errors and cross-validate. A streamed closed form takes two passes."""
+    models: list[Model] = []
+    errors: list[int] = []
+
+    def count_in_passing(run: FoldRun, piece: Piece) -> None:
+        if run.total is not None and not isinstance(run.source, Dataset):
+            with lock:  # pieces are scored on several threads
+                if not models:
+                    models.append(fitting.fit_stats(run.spec, run.total, source))
+            errors.append(_errors(models[0], piece.data))
+
+    lock = threading.Lock()
+    estimate = None if cv is None else _validate(method, source, cv, groups, count_in_passing)
+    if models:
+        return Assessment(models[0], sum(errors), estimate)
+    model = (
+        method.fit(source, groups) if isinstance(method, Search) else fitting.fit(method, source)
+    )
+    return Assessment(model, source.reduce(lambda chunk: _errors(model, chunk)), estimate)
+
+
+def spec_of(method: Method) -> Spec:
+    """The method's options, apart from any tuning."""
+    return method.spec if isinstance(method, Search) else method
+
+
+def _validate(
+    method: Method,
+    source: Source,
+    cv: Any,
+    groups: Array | None,
+    visit: Callable[[FoldRun, Piece], None],
+) -> CrossValidation:
+    spec, automatic = spec_of(method), isinstance(cv, str) and cv == "auto"
+    if isinstance(method, Spec) and choice.is_closed_loo(spec, cv, groups):
+        return _left_out(spec, source.collect(), math.inf)
+    if automatic and groups is None and method is spec and choice.loo_suits(spec, source):
+        with suppress(TooManyRefitsError):
+            return _left_out(spec, source.collect(), choice.MOST_REFITS)
+    cv = choice.AUTO_FOLDS if automatic else cv
+    source = choice.placed(spec, source, cv)
+    folds = make_folds(source, cv, groups, at_most=automatic)
+    run = FoldRun(spec, source, folds, _tuner(method, folds, groups))
+    require_classes(run.classes)
+
+    def finish(piece: Piece, scores: Array) -> HeldOut:
+        visit(run, piece)
+        return _held_out(piece.rows, np.full(len(piece.rows), piece.fold), piece.data, scores)
+
+    in_memory = isinstance(source, Dataset)
+    result = summarise(run.map(finish), folds.scheme, run.classes, len(folds), in_memory)
+    notes = (*missing_note(run.classes[run.missing]), *run.notes)
+    return replace(
+        result, gaussian=_gaussian(spec), cv=len(folds) if automatic else cv, notes=notes
+    )
+
+
+def _left_out(spec: Spec, data: Dataset, most_refits: float) -> CrossValidation:
+    scores = leave_one_out(cast(ClosedForm, spec), data, most_refits=most_refits)
+    rows = np.arange(len(scores))
+    parts = [_held_out(rows, rows, data, scores)]
+    result = summarise(parts, "leave-one-out", data.classes, len(rows))
+    notes = missing_note(data.classes[data.class_sizes()[1] == 1])
+    return replace(result, gaussian=_gaussian(spec), cv="loo", notes=tuple(notes))
+
+
+def _held_out(rows: Array, folds: Array, data: Dataset, scores: Array) -> HeldOut:
+    return HeldOut(rows, folds, data.y, data.weights, winners(scores[:, 0]), scores[:, 0])
+
+
+def _tuner(method: Method, folds: Folds, groups: Array | None) -> Any:
+    if not isinstance(method, Search):
+        return None
+
+    def tune(spec: Spec, rows: Source, fold: int) -> Model:
+        inner = None if groups is None else groups[folds.training_rows(fold)]
+        return replace(method, spec=spec).fit(rows, inner)
+
+    return tune
+
+
+def _gaussian(spec: Spec) -> bool:
+    return isinstance(spec, Fisher) and spec.multiclass == "machine"
+
+
+def _errors(model: Model, data: Dataset) -> int:
+    predicted = to_host(model.winners(data.X))
+    if np.array_equal(model.classes, data.classes):
+        return int((predicted != data.y).sum())
+    return int((model.classes[predicted] != data.classes[data.y]).sum())
