@@ -33,6 +33,7 @@ _HOMES = {
     "solution_region": "separation",
     "cover_probability": "geometry.cover",
     "NotSeparableError": "geometry.witness",
+    "analyze": "estimators.analysis",
     "load_model": "estimators.saving",
     "save_model": "estimators.saving",
 }

@@ -1,0 +1,88 @@
+"""A whole discriminant analysis in one call."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import clone
+
+from lindisc.data.source import as_source
+from lindisc.errors import InputError
+from lindisc.estimators.base import Discriminant
+from lindisc.estimators.fisher import FisherDiscriminant
+from lindisc.evaluation.results import CrossValidation
+from lindisc.evaluation.tables.collection import Findings, Tables, examine
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis(Tables):
+    """The tables of a discriminant analysis. It prints as text, and shows as HTML in a notebook.
+
+    A table that does not apply is empty, and its ``reason`` says why. ``items()`` yields each
+    table with its name.
+
+    Attributes
+    ----------
+    classes, means : Table
+        Counts and priors; class means and pooled standard deviations.
+    univariate, manova, box_m : Table
+        Tests on the columns, which do not depend on the method.
+    eigenvalues, wilks, coefficients, standardized_coefficients, structure : Table
+        Fisher's axes.
+    centroids, distances : Table
+        The class means on those axes, and the squared distances between them.
+    classification_functions, confusion, cv_confusion, misclassified : Table
+    estimator : estimator
+        Fitted to all the rows.
+    cross_validation : CrossValidation or None
+    """
+
+    estimator: Discriminant
+    cross_validation: CrossValidation | None
+    _findings: Findings
+
+    def write_report(self, path: str | os.PathLike[str]) -> None:
+        """Write the tables and plots as one self-contained web page."""
+        from lindisc.report.page import write_report
+
+        write_report(path, self._findings)
+
+
+def analyze(
+    X: Any, y: Any, estimator: Any = None, *, cv: Any = "auto", groups: Any = None
+) -> Analysis:
+    """Fit a discriminant, cross-validate it, and make the tables of a statistical package.
+
+    Parameters
+    ----------
+    X : array, data frame or sparse matrix of shape (n, d)
+    y : labels of shape (n,)
+    estimator : lindisc estimator, optional
+        ``FisherDiscriminant()`` by default. A copy of it is fitted.
+    cv : "auto", "loo", int, splitter or None
+        As in ``cross_validate``. None skips cross-validation.
+    groups : array of shape (n,), optional
+        Rows of one group are held out together.
+
+    Returns
+    -------
+    Analysis
+
+    Examples
+    --------
+    >>> analysis = analyze([[0], [1], [2], [5], [6], [7]], list("aaabbb"))
+    >>> float(analysis.univariate["x1", "F"])
+    37.5
+    """
+    estimator = FisherDiscriminant() if estimator is None else estimator
+    if not isinstance(estimator, Discriminant):
+        raise InputError(f"estimator must be a lindisc estimator; got {type(estimator).__name__}.")
+    fitted = clone(estimator).fit(X, y)
+    estimate = None
+    if cv is not None:
+        from lindisc.estimators.validation import cross_validate
+
+        estimate = cross_validate(estimator, X, y, cv=cv, groups=groups)
+    found = examine(fitted._model, as_source(X, y), estimate)
+    tables = dict(found.tables.items())
+    return Analysis(**tables, estimator=fitted, cross_validation=estimate, _findings=found)
