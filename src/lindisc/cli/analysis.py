@@ -1,22 +1,25 @@
 """The result of ``lindisc fit``, as text and as JSON."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lindisc.cli.confusion import accuracy_line, in_natural_order, show_confusion
 from lindisc.cli.reading import describe, reading_json
-from lindisc.cli.validation import Estimate
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.data.coding import natural_order
-from lindisc.data.source import Source
 from lindisc.equations import equations_json, show_equations
-from lindisc.errors import listing
+from lindisc.errors import Note, listing
+from lindisc.evaluation.results import CrossValidation
 from lindisc.io.source import FileSource
 from lindisc.model import Model
 from lindisc.text import paragraph, plural
 from lindisc.titles import method_title, shown_details
+
+if TYPE_CHECKING:
+    from lindisc.evaluation.permutation import PermutationTest
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,13 @@ class Analysis:
     source: FileSource
     model: Model
     training_errors: int
-    estimate: Estimate | None
+    estimate: CrossValidation | None
+    test: "PermutationTest | None"
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """What the fit and its cross-validation have to tell."""
+        return (*self.model.solution.notes, *(self.estimate.notes if self.estimate else ()))
 
     def lines(self, all_equations: bool) -> list[str]:
         """What a person wants to read."""
@@ -50,9 +59,12 @@ class Analysis:
             "training_errors": self.training_errors,
             "training_accuracy": 1 - self.training_errors / n_rows,
             "cv": estimate and estimate.scheme,
-            "cv_errors": estimate and estimate.errors,
-            "cv_accuracy": estimate and 1 - estimate.errors / n_rows,
-            "cv_confusion": estimate and in_natural_order(estimate.confusion, self.model.classes),
+            "cv_errors": estimate and round(estimate.errors),
+            "cv_accuracy": estimate and estimate.accuracy,
+            "cv_balanced_accuracy": estimate and estimate.balanced_accuracy,
+            "cv_auc": estimate and estimate.auc,
+            "cv_confusion": estimate and in_natural_order(estimate.confusion, estimate.classes),
+            "p_value": self.test and self.test.p_value,
             **_model_json(self.model),
         }
 
@@ -61,9 +73,27 @@ class Analysis:
         lines = [accuracy_line("Training accuracy", self.training_errors, n_rows)]
         if estimate is not None:
             title = f"Cross-validated accuracy ({estimate.scheme})"
-            lines += [accuracy_line(title, estimate.errors, n_rows), ""]
+            lines += [
+                accuracy_line(title, round(estimate.errors), n_rows),
+                *self._context(estimate),
+                "",
+            ]
             lines += show_confusion(estimate.confusion, self.model.classes)
         return lines
+
+    def _context(self, estimate: CrossValidation) -> Iterator[str]:
+        """An accuracy means little without what guessing would give."""
+        largest = max(self.source.census.class_counts.values()) / self.source.shape[0]
+        yield (
+            f"Balanced accuracy: {estimate.balanced_accuracy:.4f}. "
+            f"Always naming the largest class would be right in {largest:.1%} of the rows."
+        )
+        if self.test is not None:
+            null = self.test.null
+            yield (
+                f"Permutation test: p = {self.test.p_value:.3g} "
+                f"({plural(len(null), 'shuffling')}, whose mean accuracy is {null.mean():.4f})"
+            )
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,8 +135,3 @@ def _model_json(model: Model) -> dict[str, Any]:
     spec = model.spec
     facts = {"method": spec.method, "multiclass": spec.multiclass, "details": shown_details(model)}
     return facts | equations_json(model)
-
-
-def count_errors(model: Model, source: Source) -> int:
-    """How many rows the model puts in a wrong class. Each chunk must list the model's classes."""
-    return source.reduce(lambda chunk: int((model.winners(chunk.X) != chunk.y).sum()))

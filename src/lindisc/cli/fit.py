@@ -1,7 +1,5 @@
 """``lindisc fit``"""
 
-from dataclasses import replace
-
 from lindisc.cli.method import MethodOptions
 from lindisc.cli.options import (
     AllEquations,
@@ -25,16 +23,11 @@ def fit(
     as_json: Json = False,
 ) -> None:
     """Fit a discriminant to a table, and say how well it does."""
-    from lindisc import fitting
-    from lindisc.cli.analysis import Analysis, count_errors
-
     check_output("--output", output, table.data)
-    streams = method.spec().closed_form
-    source = table.read(groups=validation.groups, in_memory=not streams)
-    spec = method.spec(source.classes)
-    model = replace(fitting.fit(spec, source), coding=source.coding, names=source.names)
-    deliver(model.solution.notes)
-    analysis = Analysis(source, model, count_errors(model, source), validation.run(spec, source))
+    source = table.read(groups=validation.groups, in_memory=validation.needs_all_rows(method))
+    analysis = validation.analyse(method, source)
+    model = analysis.model
+    deliver(analysis.notes)
     lines = [] if as_json else analysis.lines(all_equations)
     if output is not None:
         from lindisc.io.model_file import write_model

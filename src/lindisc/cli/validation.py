@@ -1,28 +1,16 @@
-"""The options of cross-validation."""
+"""The options of cross-validation, and of what is built on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
+from lindisc.cli.method import MethodOptions
 from lindisc.cli.options import option
 from lindisc.errors import InputError
+from lindisc.options import check_number
 
 if TYPE_CHECKING:
-    from lindisc.criteria.spec import Spec
+    from lindisc.cli.analysis import Analysis
     from lindisc.io.source import FileSource
-    from lindisc.linalg.rows import Array
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """How rows fared when they were held out. ``scheme`` is such as ``10-fold``."""
-
-    scheme: str
-    confusion: "Array"
-
-    @property
-    def errors(self) -> int:
-        """The rows that were given a wrong class."""
-        return round(self.confusion.sum() - self.confusion.trace())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,13 +24,50 @@ class Validation:
     groups: Annotated[
         str | None, option("COLUMN", "Hold rows with the same value here out together.")
     ] = None
+    tune: Annotated[
+        bool, option(None, "Choose the shrinkage or the penalty by cross-validation.", "--tune")
+    ] = False
+    permutations: Annotated[
+        int | None, option("N", "Test the accuracy against N shufflings of the labels.")
+    ] = None
 
     def __post_init__(self) -> None:
         if self.cv not in ("auto", "loo", "none") and not (
             self.cv.isdecimal() and int(self.cv) > 1
         ):
             raise InputError(f"--cv must be auto, loo, none or 2 folds or more; got {self.cv!r}.")
+        check_number("--permutations", self.permutations, 1, whole=True, words=(None,))
+        if self.permutations and self.cv == "none":
+            raise InputError("--permutations tests the cross-validation, so --cv cannot be none.")
 
-    def run(self, spec: "Spec", source: "FileSource") -> Estimate | None:
-        """Cross-validate, unless told not to."""
-        return None
+    @property
+    def folds(self) -> str | int | None:
+        """``--cv`` as the evaluation takes it."""
+        return None if self.cv == "none" else int(self.cv) if self.cv.isdecimal() else self.cv
+
+    def needs_all_rows(self, method: MethodOptions) -> bool:
+        """Whether the rows must be in memory. This also checks the options, before any reading."""
+        streams = method.spec().closed_form
+        if self.tune and not (streams and method.shrinkage is None and method.alpha is None):
+            raise InputError(
+                "--tune chooses Fisher's shrinkage or the penalty of closed-form least squares. "
+                "It does not go with other methods, --shrinkage or --alpha."
+            )
+        return not streams or bool(self.permutations) or (self.cv == "loo" and not self.groups)
+
+    def analyse(self, options: MethodOptions, source: "FileSource") -> "Analysis":
+        """Fit the method, and judge it as asked."""
+        from lindisc.cli.analysis import Analysis
+        from lindisc.evaluation.tuning import Search
+        from lindisc.evaluation.validation import fit_and_validate
+
+        spec, groups, test = options.spec(source.classes), source.groups(), None
+        method = Search(spec) if self.tune else spec
+        model, errors, estimate = fit_and_validate(method, source, self.folds, groups)
+        if self.permutations and estimate is not None:
+            from lindisc.evaluation.permutation import permutation_test
+
+            seed = options.random_state or 0
+            test = permutation_test(method, source, estimate.cv, groups, self.permutations, seed)
+        model = replace(model, coding=source.coding, names=source.names)
+        return Analysis(source, model, errors, estimate, test)
