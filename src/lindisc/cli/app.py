@@ -17,6 +17,7 @@ from typing import Annotated, Any
 import typer
 
 from lindisc import __version__
+from lindisc.cli.compare import compare
 from lindisc.cli.fit import fit
 from lindisc.cli.predict import predict
 from lindisc.cli.separable import separable
@@ -32,7 +33,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-for _command in (fit, predict, separable, stats, merge):
+for _command in (fit, predict, separable, compare, stats, merge):
     app.command()(_command)
 
 

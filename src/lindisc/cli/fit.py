@@ -9,6 +9,7 @@ from lindisc.cli.options import (
     check_output,
     with_options,
 )
+from lindisc.cli.report import ReportPath, check_report, save_report
 from lindisc.cli.terminal import deliver, emit_json, say, tell
 from lindisc.cli.validation import Validation
 
@@ -19,11 +20,13 @@ def fit(
     method: MethodOptions,
     validation: Validation,
     output: ModelOutput = None,
+    report: ReportPath = None,
     all_equations: AllEquations = False,
     as_json: Json = False,
 ) -> None:
     """Fit a discriminant to a table, and say how well it does."""
     check_output("--output", output, table.data)
+    check_report(report, output, table.data)
     source = table.read(groups=validation.groups, in_memory=validation.needs_all_rows(method))
     analysis = validation.analyse(method, source)
     model = analysis.model
@@ -39,3 +42,6 @@ def fit(
         say(*lines)
     if output is not None:
         tell(f"Saved the model to {output}.")
+    if report is not None:
+        save_report(report, model, source, analysis.estimate)
+        tell(f"Wrote the report to {report}.")

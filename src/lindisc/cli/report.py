@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from lindisc.cli.options import option
+from lindisc.cli.options import check_output, option
+from lindisc.errors import InputError
 
 if TYPE_CHECKING:
     from lindisc.evaluation.results import CrossValidation
@@ -13,6 +14,13 @@ if TYPE_CHECKING:
 ReportPath = Annotated[
     Path | None, option("PAGE.html", "Write the tables and plots as one web page.", "--report")
 ]
+
+
+def check_report(path: Path | None, model_path: Path | None, inputs: list[Path]) -> None:
+    """Refuse, before any work, a page that cannot be written or would replace another file."""
+    check_output("--report", path, inputs)
+    if path and model_path and path.resolve() == model_path.resolve():
+        raise InputError(f"--report and --output both name {path}. Give each its own file.")
 
 
 def save_report(

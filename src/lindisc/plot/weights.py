@@ -1,5 +1,6 @@
 """Weight space, where a row is a wall and a classifier is a point."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -129,7 +130,7 @@ def _path(ax: Axes, steps: Array) -> list[Any]:
         return []
     (line,) = ax.plot(*steps.T, ".-", color=style.INK, lw=0.8, ms=4, zorder=4, gid="path")
     if len(steps) <= _MOST_ARROWS:
-        for start, end in zip(steps, steps[1:], strict=False):
+        for start, end in pairwise(steps):
             style.arrow(ax, start, end, width=0.8)
     (star,) = ax.plot(*steps[-1], "*", ms=14, mfc=style.RED, mec="white", zorder=6)
     return [(line, f"path of {len(steps) - 1:,} steps"), (star, "last weights")]

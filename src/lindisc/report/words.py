@@ -97,4 +97,5 @@ def _axes(found: Findings) -> Iterator[str]:
     if len(table) > 1:
         first, both = table["cumulative"][:2]
         two = f", and the first two {percent(both)}" if len(table) > 2 else ""
-        yield f"The first of Fisher's {len(table):,} axes holds {percent(first)} of the separation{two}."
+        axes = f"Fisher's {len(table):,} axes"
+        yield f"The first of {axes} holds {percent(first)} of the separation{two}."

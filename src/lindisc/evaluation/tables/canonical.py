@@ -8,6 +8,7 @@ import numpy as np
 from lindisc.criteria.forms.base import WITHIN_FLOOR
 from lindisc.criteria.spec import Affine
 from lindisc.data.source import Dataset
+from lindisc.evaluation.tables.classes import KERNEL_REASON, by_term, has_kernel
 from lindisc.evaluation.tables.manova import wilks_table
 from lindisc.evaluation.tables.measured import Measured
 from lindisc.evaluation.tables.table import TEXT, Column, Table, matrix_columns
@@ -25,7 +26,7 @@ TITLES = {
     "centroids": "Centroids",
     "distances": "Squared distances between centroids",
 }
-_OF_COLUMNS = ("wilks", "coefficients", "standardized_coefficients", "structure")
+_OF_COLUMNS = ("wilks", "standardized_coefficients", "structure")
 
 
 def canonical_tables(model: Model, data: Measured) -> dict[str, Table]:
@@ -47,6 +48,8 @@ def _obstacle(model: Model, data: Measured, name: str) -> str | None:
         return "Every class has one row, so there is no spread to measure the axes by."
     if model.expansion is not None and name in _OF_COLUMNS:
         return "The axes combine the functions of a basis, not the features themselves."
+    if name == "coefficients" and has_kernel(model):
+        return KERNEL_REASON
     if name == "distances" and not fits_in_memory(40 * len(data.labels) ** 2):
         return f"The pairs of {len(data.labels):,} classes would take too much memory."
     return None
@@ -80,12 +83,10 @@ class _Axes:
         )
 
     def coefficients(self, title: str) -> Table:
-        values = np.vstack([self._axes.weights.T, self._axes.intercept])
-        importance = np.append(self._importance(self._standardized), np.inf)
-        columns = matrix_columns(self._names, values, "#.6g")
-        return Table(
-            title, self.data.by_feature("(constant)"), columns, _importance=importance
-        ).noting(
+        axes = self.model.in_input_units(self._axes)
+        columns = matrix_columns(self._names, np.vstack([axes.weights.T, axes.intercept]), "#.6g")
+        importance = None if self.model.expansion else self._importance(self._standardized)
+        return by_term(title, self.model, self.data, columns, importance).noting(
             "A row's score on a function is the constant plus each feature times its coefficient.",
             self._perfect_note,
         )

@@ -4,9 +4,14 @@ import numpy as np
 
 from lindisc.equations import Equations, digits_needed
 from lindisc.evaluation.tables.measured import Measured
-from lindisc.evaluation.tables.table import COUNT, Column, Table, matrix_columns
-from lindisc.linalg.rows import Rows
+from lindisc.evaluation.tables.table import COUNT, TEXT, Column, Table, matrix_columns
+from lindisc.linalg.rows import Array, Rows
 from lindisc.model import Model
+
+KERNEL_REASON = "A kernel's weights belong to its landmark rows, not to the features."
+
+# The terms of a polynomial cancel, so they need more digits than features do.
+_DIGITS_OF_TERMS = 12
 
 
 def class_table(model: Model, data: Measured) -> Table:
@@ -32,24 +37,40 @@ def mean_table(data: Measured) -> Table:
 def function_table(model: Model, data: Measured, sample: Rows) -> Table:
     """The classification functions, with enough digits to classify the sample by hand."""
     title = "Classification functions"
-    if model.expansion is not None:
-        return Table(title, reason="They combine the functions of a basis, not the features.")
+    if has_kernel(model):
+        return Table(title, reason=KERNEL_REASON)
     textbook = _is_classical(model) and not data.obstacle
     equations = _gaussian_functions(model, data) if textbook else Equations.of(model)
-    digits = digits_needed(equations, sample, sample.shape[0] == data.form.n)
-    values = np.vstack([equations.weights.T, equations.constants])
+    weights, digits, importance = equations.weights, _DIGITS_OF_TERMS, None
+    if model.expansion is None:
+        digits = digits_needed(equations, sample, sample.shape[0] == data.form.n)
+        sizes = weights.var(axis=0) if len(weights) > 1 else weights[0] ** 2
+        importance = sizes * data.form.columns.variance
+    values = np.vstack([weights.T, equations.constants])
     columns = matrix_columns(equations.names, values, f"#.{digits}g")
-    importance = np.append(equations.weights.var(axis=0) * data.form.columns.variance, np.inf)
-    if len(equations.names) == 1:
-        importance[:-1] = equations.weights[0] ** 2 * data.form.columns.variance
-    return Table(title, data.by_feature("(constant)"), columns, _importance=importance).noting(
+    return by_term(title, model, data, columns, importance).noting(
         "A function is its constant plus each feature times its coefficient.", equations.rule
     )
 
 
+def has_kernel(model: Model) -> bool:
+    """Whether the weights belong to landmarks, and so mean nothing to a reader."""
+    return hasattr(model.expansion, "landmarks")
+
+
+def by_term(
+    title: str, model: Model, data: Measured, columns: list[Column], importance: Array | None
+) -> Table:
+    """A table with a line for each feature or term of a basis, and then one for the constant."""
+    terms = data.names if model.expansion is None else model.expansion.terms
+    importance = np.append(np.zeros(len(terms)) if importance is None else importance, np.inf)
+    index = Column("feature", (*terms, "(constant)"), TEXT)
+    return Table(title, index, columns, _importance=importance)
+
+
 def _is_classical(model: Model) -> bool:
     details = model.solution.details
-    whole = getattr(model.spec, "n_components", None) is None
+    whole = getattr(model.spec, "n_components", None) is None and model.expansion is None
     return model.has_posteriors and whole and not details["shrinkage"]
 
 

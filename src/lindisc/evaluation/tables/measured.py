@@ -52,9 +52,9 @@ class Measured:
         """The row labels of a table with a line for each class."""
         return Column(heading, self.labels, TEXT)
 
-    def by_feature(self, *more: str) -> Column:
+    def by_feature(self) -> Column:
         """The row labels of a table with a line for each column of the data."""
-        return Column("feature", (*self.names, *more), TEXT)
+        return Column("feature", self.names, TEXT)
 
     @property
     def freedom(self) -> float:

@@ -27,6 +27,9 @@ class Column(NamedTuple):
     style: str = "#.5g"
 
 
+_NO_ROWS = Column("", (), TEXT)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """A table of results, which prints as text and shows as HTML in a notebook.
@@ -46,7 +49,7 @@ class Table:
     """
 
     title: str
-    _index: Column = Column("", (), TEXT)
+    _index: Column = _NO_ROWS
     _columns: Sequence[Column] = ()
     note: str = ""
     reason: str | None = None

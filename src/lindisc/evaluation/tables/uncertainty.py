@@ -30,7 +30,7 @@ def accuracy_interval(estimate: CrossValidation, n_rows: int) -> tuple[float, fl
 
 
 def mcnemar(first: CrossValidation, second: CrossValidation) -> float | None:
-    """The exact two-sided p that two methods are equally good, from the rows where only one errs."""
+    """The exact two-sided p that two methods are equally good, from where only one errs."""
     from scipy.special import bdtr
 
     a, b = first.misclassified, second.misclassified

@@ -1,0 +1,161 @@
+"""``lindisc compare``"""
+
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from lindisc.cli.options import Json, TableInput, Words, option, with_options
+from lindisc.cli.reading import describe, reading_json
+from lindisc.cli.terminal import deliver, emit_json, say
+from lindisc.errors import InputError, Note
+from lindisc.methods import METHODS, spec_class
+from lindisc.options import check_choice, check_number
+from lindisc.progress import track
+from lindisc.text import grid, paragraph
+
+if TYPE_CHECKING:
+    from lindisc.criteria.spec import Spec
+    from lindisc.data.source import Source
+    from lindisc.evaluation.folds import Folds
+    from lindisc.evaluation.results import CrossValidation
+
+_FOLDS = 10
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One line of the ranking, named as in the JSON. Equal errors share a rank."""
+
+    rank: int
+    method: str
+    accuracy: float
+    interval: tuple[float, float]
+    balanced_accuracy: float
+    errors: int
+    p_against_first: float | None
+    seconds: float
+
+
+@with_options
+def compare(
+    table: TableInput,
+    methods: Annotated[
+        Words, option("NAMES", f"Some of {', '.join(METHODS)}. All by default.")
+    ] = None,
+    cv: Annotated[int | None, option("N", f"The number of folds. {_FOLDS} by default.")] = None,
+    groups: Annotated[
+        str | None, option("COLUMN", "Hold rows with the same value here out together.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Rank the methods by their accuracy on the same folds."""
+    from lindisc.evaluation.choice import placed
+    from lindisc.evaluation.folds import make_folds
+
+    specs = _specs(methods)
+    check_number("--cv", _FOLDS if cv is None else cv, 2, whole=True)
+    files = table.read(groups=groups, in_memory=not all(s.closed_form for s in specs.values()))
+    sources = [placed(spec, files, cv or _FOLDS) for spec in specs.values()]
+    source = files if all(each is files for each in sources) else files.collect()
+    folds = make_folds(source, cv or _FOLDS, files.groups(), at_most=cv is None)
+    results, refused = _run(specs, source, folds)
+    if not results:
+        raise InputError(" ".join(f"{name}: {reason}" for name, reason in refused.items()))
+    ranking, counts = _rank(results, files.shape[0]), files.census.class_counts
+    baseline = max(counts.values()) / counts.total()
+    if as_json:
+        facts = {"cv": folds.scheme, "baseline_accuracy": baseline, "refused": refused}
+        emit_json(reading_json(files) | facts | {"methods": list(map(asdict, ranking))})
+    else:
+        say(*describe(files), "", *_lines(ranking, folds.scheme, baseline, refused))
+
+
+def _specs(methods: Words) -> dict[str, "Spec"]:
+    names = [name.strip() for entry in methods or METHODS for name in entry.split(",")]
+    for name in names:
+        check_choice("--methods", name, METHODS)
+    return {name: spec_class(name)() for name in names}
+
+
+def _run(
+    specs: dict[str, "Spec"], source: "Source", folds: "Folds"
+) -> tuple[dict[str, tuple["CrossValidation", float]], dict[str, str]]:
+    """Each method's estimate and seconds; and, for those that refuse the data, why."""
+    from lindisc.evaluation.validation import cross_validate
+
+    results, refused = {}, {}
+    for name, spec in track(specs.items(), "Methods", len(specs)):
+        _warm_up(spec)
+        start = time.perf_counter()
+        try:
+            estimate = cross_validate(spec, source, folds, None)
+        except InputError as error:
+            refused[name] = str(error)
+            continue
+        results[name] = estimate, time.perf_counter() - start
+        deliver(Note(f"{name}: {note.text}", note.level) for note in estimate.notes[:3])
+    return results, refused
+
+
+def _warm_up(spec: "Spec") -> None:
+    """Load a method's libraries and compiled code, which is no part of its time."""
+    from lindisc import fitting
+    from lindisc.data.source import Dataset
+
+    with suppress(InputError):
+        fitting.fit(spec, Dataset.of([[0.0], [1.0], [2.0], [3.0]], [0, 1, 0, 1]))
+
+
+def _rank(results: dict[str, tuple["CrossValidation", float]], n_rows: int) -> list[Standing]:
+    from lindisc.evaluation.tables.uncertainty import accuracy_interval, mcnemar
+
+    ordered = sorted(results.items(), key=lambda entry: entry[1][0].errors)
+    first = ordered[0][1][0]
+    return [
+        Standing(
+            rank=1 + sum(other.errors < estimate.errors for other, _ in results.values()),
+            method=name,
+            accuracy=estimate.accuracy,
+            interval=accuracy_interval(estimate, n_rows),
+            balanced_accuracy=estimate.balanced_accuracy,
+            errors=round(estimate.errors),
+            p_against_first=None if estimate is first else mcnemar(first, estimate),
+            seconds=seconds,
+        )
+        for name, (estimate, seconds) in ordered
+    ]
+
+
+def _lines(
+    ranking: list[Standing], scheme: str, baseline: float, refused: dict[str, str]
+) -> list[str]:
+    paired = any(standing.p_against_first is not None for standing in ranking)
+    header = ["method", "accuracy", "95% interval", "balanced", "errors", "seconds", "p"]
+    width = len(header) - (not paired)
+    remarks = [f"Always guessing the largest class: {baseline:.4f}."]
+    remarks += [
+        f"p is McNemar's test against {ranking[0].method}: above 0.05, the gap may be chance."
+    ] * paired
+    remarks += [f"Not ranked: {name}. {reason}" for name, reason in refused.items()]
+    return [
+        f"Cross-validated accuracy ({scheme}), on the same folds:",
+        *grid(header[:width], [_cells(standing)[:width] for standing in ranking]),
+        "",
+        *(line for remark in remarks for line in paragraph(remark)),
+    ]
+
+
+def _cells(standing: Standing) -> list[Any]:
+    from lindisc.evaluation.tables.table import P_VALUE, write
+
+    (low, high), p = standing.interval, standing.p_against_first
+    return [
+        f"{standing.rank}. {standing.method}",
+        f"{standing.accuracy:.4f}",
+        f"{low:.4f} to {high:.4f}",
+        f"{standing.balanced_accuracy:.4f}",
+        f"{standing.errors:,}",
+        f"{standing.seconds:.3f}",
+        "" if p is None else write(p, P_VALUE),
+    ]
