@@ -34,6 +34,10 @@ _HOMES = {
     "cover_probability": "geometry.cover",
     "NotSeparableError": "geometry.witness",
     "analyze": "estimators.analysis",
+    "Polynomial": "basis.polynomial",
+    "Kernel": "basis.kernel",
+    "FunctionBasis": "basis.function",
+    "KernelFisherDiscriminant": "estimators.kernel_fisher",
     "load_model": "estimators.saving",
     "save_model": "estimators.saving",
 }

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import cast
 
+from lindisc.basis.expanded import Expanded
+from lindisc.basis.problems import expand, expand_stats
 from lindisc.criteria import multiclass
 from lindisc.criteria.closed_form import ClosedForm
 from lindisc.criteria.forms import ScatterForm, choose_form
@@ -17,6 +19,8 @@ from lindisc.model import Model
 
 def fit(spec: Spec, source: Source) -> Model:
     """Fit any method to any source."""
+    if spec.basis is not None:
+        return fit_expanded(expand(spec, source))
     if uses_stats(spec, source):
         return fit_stats(spec, gather_stats(spec, source), source)
     data = source.collect().compact()
@@ -43,6 +47,8 @@ def gather_stats(spec: Spec, source: Source) -> ScatterStats:
 def fit_stats(spec: Spec, stats: ScatterStats, rows: Source | None = None) -> Model:
     """Fit a closed form to statistics. Their rows, if given, can refine a poor conditioning."""
     require_closed_form(spec)
+    if spec.basis is not None:
+        return fit_expanded(expand_stats(spec, stats))
     closed = cast(ClosedForm, spec)
     solution = _solve_scheme(
         spec,
@@ -51,6 +57,22 @@ def fit_stats(spec: Spec, stats: ScatterStats, rows: Source | None = None) -> Mo
         lambda splits: [closed.solve_split_stats(stats, rows, sides) for sides in splits],
     )
     return Model(spec, stats.classes, solution, stats.n_columns, stats.names)
+
+
+def fit_expanded(problem: Expanded) -> Model:
+    """Fit a method in the space of a fitted basis."""
+    solution = _solve_scheme(problem.spec, problem.classes, problem.solve, problem.solve_splits)
+    return model_of(problem, solution)
+
+
+def model_of(problem: Expanded, solution: Solution, spec: Spec | None = None) -> Model:
+    """A model of the raw rows, from a solution of the expanded problem with ``spec``."""
+    asked, features = problem.asked, problem.features
+    if spec is not None:
+        asked = replace(spec, basis=asked.basis, standardize=asked.standardize)
+    solved = problem.restore(solution)
+    columns = features.n_columns, problem.names
+    return Model(asked, problem.classes, solved, *columns, problem.expansion, features=features)
 
 
 def require_closed_form(spec: Spec) -> None:

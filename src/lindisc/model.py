@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from lindisc.basis.base import Expansion
 from lindisc.criteria import multiclass
 from lindisc.criteria.spec import Affine, Solution, Spec
 from lindisc.data.matrix import Names, require_finite
@@ -30,17 +31,6 @@ if TYPE_CHECKING:
 _LARGE_TERM = 1e5
 
 
-class Expansion(Protocol):
-    """A basis fitted to data: the functions φ in g(x) = w·φ(x) + w0."""
-
-    @property
-    def width(self) -> int:
-        """How many functions there are."""
-
-    def __call__(self, block: Rows) -> Array:
-        """φ of each row of a float64 block."""
-
-
 @dataclass(frozen=True, eq=False)
 class Model:
     """A method's solution, with what is needed to apply it to new rows.
@@ -55,17 +45,26 @@ class Model:
     names: Names = None
     expansion: Expansion | None = None
     coding: "Coding | None" = None
+    features: Expansion | None = None  # what the method saw, for later batches; it is not saved
 
     @property
     def has_posteriors(self) -> bool:
         """Whether the scores are log posteriors. Only Fisher's machine has them, and axes."""
         return self.solution.axes is not None
 
+    @cached_property
+    def planes(self) -> Affine:
+        """The functions to show: weights on the columns, or on the named terms of a basis."""
+        return self.in_input_units(self.solution.planes)
+
+    def in_input_units(self, affine: Affine) -> Affine:
+        """The solution's planes or axes, without a polynomial's centring."""
+        return affine if self.expansion is None else self.expansion.in_input_units(affine)
+
     @property
     def hyperplane(self) -> Hyperplane:
         """The boundary between two classes; with a basis, in the space of its functions."""
-        planes = self.solution.planes
-        return Hyperplane(planes.weights[0], planes.intercept[0])
+        return Hyperplane(self.planes.weights[0], self.planes.intercept[0])
 
     def plane_values(self, X: Rows) -> Any:
         """The value of every discriminant function, n × m."""
@@ -146,10 +145,10 @@ class _Scorer:
     def __call__(self, block: Any) -> Any:
         if self.far.size:
             block = block - self._shift_like(block)
-        if on_device(block) or is_sparse(block) or len(block) < 8 * len(self.offsets):
+        if on_device(block) or block.shape[0] < 8 * len(self.offsets):
             return block @ beside(block, self.weights) + beside(block, self.offsets)
         # With the classes along the slow axis, every later step runs along the rows.
-        g = self.weights.T @ block.T
+        g = (block @ self.weights).T.copy() if is_sparse(block) else self.weights.T @ block.T
         g += self.offsets[:, None]
         return g.T
 

@@ -1,6 +1,7 @@
 """Rows that arrive in batches, kept as statistics."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,8 @@ class Batches:
     measured: ScatterStats | None = None
     waiting: list[Dataset] = field(default_factory=list)
     n_waiting: int = 0
+    basis: Any = None  # as the user gave it
+    features: Any = None  # that basis, fitted: the statistics are those of its values
 
     @classmethod
     def after(cls, stats: ScatterStats) -> "Batches":
@@ -65,7 +68,10 @@ class Batches:
         return concatenate(self.waiting) if self.measured is None and self.waiting else None
 
     def _plus(self, rows: Source) -> ScatterStats:
-        stats = replace(ScatterStats.of(rows, per_class=self.per_class), names=self.names)
+        if self.features is None:
+            stats = replace(ScatterStats.of(rows, per_class=self.per_class), names=self.names)
+        else:
+            stats = ScatterStats.of(self.features.over(rows), per_class=self.per_class)
         return stats if self.measured is None else self.measured + stats
 
     def _with_classes(self, classes: Array) -> Array:

@@ -43,14 +43,17 @@ class ClosedForm(Spec):
 
     def solve_split_stats(self, stats: ScatterStats, rows: Source | None, sides: Array) -> Solution:
         """Solve one two-class split from the statistics of all classes."""
+        split = split_rows(rows, stats.classes, sides)
+        return self.for_split(sides).solve_stats(stats.regroup(sides), split)
 
-        def regroup(chunk: Dataset) -> Dataset:
-            return chunk.regroup(
-                sides.take(np.searchsorted(stats.classes, chunk.classes), mode="clip")
-            )
 
-        split_rows = None if rows is None else MappedSource(rows, regroup, stats.n_columns)
-        return self.for_split(sides).solve_stats(stats.regroup(sides), split_rows)
+def split_rows(rows: Source | None, classes: Array, sides: Array) -> Source | None:
+    """The rows, if there are any, of the split that puts each of ``classes`` on a side."""
+
+    def regroup(chunk: Dataset) -> Dataset:
+        return chunk.regroup(sides.take(np.searchsorted(classes, chunk.classes), mode="clip"))
+
+    return None if rows is None else MappedSource(rows, regroup, rows.shape[1])
 
 
 def scarce_note(form: Form, remedy: str) -> Note:

@@ -58,8 +58,8 @@ class Spec(ABC):
     def __post_init__(self) -> None:
         check_choice("multiclass", self.multiclass, ("machine", "ovr", "ovo"))
         check_flag("standardize", self.standardize)
-        if self.basis is not None and not hasattr(self.basis, "fit"):
-            raise InputError(f"basis must be None, a Polynomial or a Kernel; got {self.basis!r}.")
+        if self.basis is not None:
+            require_basis(self.basis)
 
     @property
     def closed_form(self) -> bool:
@@ -80,3 +80,11 @@ class Spec(ABC):
     def solve_splits(self, data: Dataset, splits: Sequence[Array]) -> list[Solution]:
         """Fit one plane to each two-class split. Methods that can share work override this."""
         return [self.solve(data.regroup(sides)) for sides in splits]
+
+
+def require_basis(basis: Any) -> None:
+    """Raise unless this is a basis, fitted or not, or a function of rows."""
+    if isinstance(basis, type) or not (hasattr(basis, "fit_span") or callable(basis)):
+        raise InputError(
+            f"basis must be a Polynomial, a Kernel, a function or None; got {basis!r}."
+        )

@@ -10,6 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning, DataConversionWarning, NotFittedError
 
 from lindisc import fitting
+from lindisc.basis.base import Expansion
+from lindisc.basis.polynomial import Monomials
 from lindisc.criteria.spec import Spec
 from lindisc.data.matrix import Names, as_rows, is_dask, is_frame
 from lindisc.data.source import Source, as_source
@@ -69,12 +71,12 @@ class Discriminant(ClassifierMixin, BaseEstimator):
     @property
     def coef_(self) -> Array:
         """The weights w of each discriminant function, in the units of the input."""
-        return self._model.solution.planes.weights
+        return self._model.planes.weights
 
     @property
     def intercept_(self) -> Array:
         """The constant w0 of each discriminant function."""
-        return self._model.solution.planes.intercept
+        return self._model.planes.intercept
 
     @property
     def hyperplane_(self) -> Hyperplane:
@@ -84,6 +86,21 @@ class Discriminant(ClassifierMixin, BaseEstimator):
                 "hyperplane_ needs two classes, and weights that are not all zero."
             )
         return self._model.hyperplane
+
+    @property
+    def basis_(self) -> Expansion:
+        """The fitted basis. Its ``terms`` name the columns of ``coef_``."""
+        if self._model.expansion is None:
+            raise AttributeError("basis_ needs a fit with a basis.")
+        return self._model.expansion
+
+    @property
+    def quadratic_(self) -> Array:
+        """With ``Polynomial(2)``, the symmetric A in each function xᵀAx + w·x + w0, m × d × d."""
+        basis = self._model.expansion
+        if not isinstance(basis, Monomials) or basis.degree > 2:
+            raise AttributeError("quadratic_ needs a fit with a Polynomial of degree 2.")
+        return basis.quadratic(self.coef_)[0]
 
     @property
     def notes_(self) -> list[str]:

@@ -1,11 +1,13 @@
 """Fitting in batches and from statistics, for Fisher's discriminant and least squares."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
 from lindisc import fitting
+from lindisc.basis.problems import copy_of, for_batches, pose
 from lindisc.criteria.batches import Batches
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.criteria.spec import Spec
@@ -46,11 +48,13 @@ class ClosedFormDiscriminant(Discriminant):
         if self._batches is None and self._fitted is not None:
             raise InputError(
                 "This model keeps no statistics for partial_fit to add to: it was loaded from a "
-                "file, or fitted with margins or on wide data. Use partial_fit from the first batch."
+                "file, or fitted with margins, on wide data or with an exact kernel. "
+                "Use partial_fit from the first batch."
             )
-        batches = self._batches or Batches(batch.shape[1], batch.names, spec.multiclass == "ovo")
+        batches = self._batches or _first_batches(spec, batch)
         if self._batches is not None:
             self._check_columns(batch.shape[1], batch.names)
+            require_same_basis(spec.basis, batches.basis)
         batches.add(batch)
         self._batches, self._unsolved, self._fitted = batches, spec, None
         return self
@@ -60,7 +64,8 @@ class ClosedFormDiscriminant(Discriminant):
         """Fit to statistics. The model is the one that ``fit`` gives on their rows."""
         if not isinstance(stats, ScatterStats):
             raise InputError(f"fit_stats takes a ScatterStats, not a {type(stats).__name__}.")
-        return self._adopt(fitting.fit_stats(self._spec(), stats), Batches.after(stats))
+        model = fitting.fit_stats(self._spec(), stats)
+        return self._adopt(model, _batches_after(model, stats))
 
     @property
     def stats_(self) -> ScatterStats:
@@ -80,6 +85,11 @@ class ClosedFormDiscriminant(Discriminant):
         return self._fitted is not None or self._unsolved is not None
 
     def _fit(self, spec: Spec, source: Source) -> Self:
+        if spec.basis is not None:
+            problem = fitting.expand(spec, source)
+            model, complete = fitting.fit_expanded(problem), not problem.has_margins
+            keep = complete and problem.uses_stats
+            return self._adopt(model, _batches_after(model, problem.stats) if keep else None)
         if not fitting.uses_stats(spec, source):
             return self._adopt(fitting.fit(spec, source))
         stats = fitting.gather_stats(spec, source)
@@ -97,15 +107,39 @@ class ClosedFormDiscriminant(Discriminant):
         if spec is not None and batches is not None:
             if len(self.classes_) < 2:
                 raise NotFittedError("The batches so far hold only one class; a model needs two.")
-            rows = batches.rows()
-            model = fitting.fit(spec, rows) if rows else fitting.fit_stats(spec, batches.stats())
-            self._adopt(model, batches)
+            self._adopt(_solve_batches(spec, batches), batches)
         return super()._model
 
     def _columns(self) -> tuple[int, Names]:
         if self._batches is None:
             return super()._columns()
         return self._batches.n_columns, self._batches.names
+
+
+def _first_batches(spec: Spec, batch: Source) -> Batches:
+    batches = Batches(batch.shape[1], batch.names, spec.multiclass == "ovo")
+    if spec.basis is None:
+        return batches
+    return replace(batches, basis=copy_of(spec.basis), features=for_batches(spec, batch))
+
+
+def _batches_after(model: Model, stats: ScatterStats) -> Batches:
+    batches = replace(Batches.after(stats), basis=model.spec.basis, features=model.features)
+    return replace(batches, n_columns=model.n_columns, names=model.names)
+
+
+def _solve_batches(spec: Spec, batches: Batches) -> Model:
+    rows = batches.rows()
+    if batches.features is None:
+        return fitting.fit(spec, rows) if rows else fitting.fit_stats(spec, batches.stats())
+    problem = pose(spec, batches.features, rows, None if rows else batches.stats())
+    return replace(fitting.fit_expanded(problem), names=batches.names)
+
+
+def require_same_basis(basis: Any, earlier: Any) -> None:
+    """Raise unless a batch comes with the basis of the earlier ones."""
+    if basis != earlier:
+        raise InputError("basis cannot change between batches. Call fit to start afresh.")
 
 
 def require_among(labels: Array, classes: Any) -> None:

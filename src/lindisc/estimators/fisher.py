@@ -58,7 +58,7 @@ class FisherOutputs(TransformerMixin, Discriminant):
         axes = self._model.solution.axes
         if axes is None:
             raise AttributeError('scalings_ needs multiclass="machine".')
-        return axes.weights.T
+        return self._model.in_input_units(axes).weights.T
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

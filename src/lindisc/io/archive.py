@@ -30,8 +30,13 @@ _RECORDS = {
     "Affine": "criteria.spec",
     "Coding": "data.coding",
     "History": "criteria.iteration",
+    "Kernel": "basis.kernel",
+    "KernelFeatures": "basis.kernel",
+    "KernelValues": "basis.kernel_values",
+    "Monomials": "basis.polynomial",
     "Note": "errors",
     "PerceptronState": "criteria.corrections",
+    "Polynomial": "basis.polynomial",
     "ScatterStats": "criteria.scatter",
     "Witness": "geometry.witness",
 }

@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from lindisc.basis.kernel import Kernel
+from lindisc.basis.kernel_values import KERNELS, KernelValues
+from lindisc.basis.polynomial import Monomials, Polynomial
 from lindisc.criteria.multiclass import n_planes
 from lindisc.criteria.spec import Affine, Solution, Spec
 from lindisc.data.coding import Coding
 from lindisc.errors import LindiscWarning, Note
 from lindisc.io.archive import (
     PathLike,
+    UnsavableError,
     can_save,
     read_archive,
     require,
@@ -19,13 +23,20 @@ from lindisc.io.archive import (
     require_numbers,
     write_archive,
 )
+from lindisc.linalg.rows import is_sparse
 from lindisc.methods import spec_class
 from lindisc.model import Model
+from lindisc.options import check_number
 
 
 def write_model(model: Model, path: PathLike, estimator: dict[str, Any] | None = None) -> None:
     """Save a model. ``estimator`` describes a class other than the method's plain one."""
     solution = model.solution
+    if not can_save(model.expansion):
+        raise UnsavableError(
+            "This model cannot be saved: its basis or kernel is a Python function, and a model file "
+            "never holds code. Use a Polynomial or a named Kernel, or apply the function to X first."
+        )
     content = {
         "method": model.spec.method,
         "options": _options(model.spec),
@@ -75,6 +86,8 @@ def _check(model: Model) -> None:
     require(type(d) is int and d > 0 and K >= 2, "it needs a column and two classes")
     require_labels(model.classes, model.names, d)
     require((model.spec.basis is None) == (model.expansion is None), "the basis is incomplete")
+    if model.expansion is not None:
+        _check_expansion(model.expansion, d)
     width = d if model.expansion is None else model.expansion.width
     _check_affine(solution.planes, n_planes(model.spec.multiclass, K), width, "planes")
     if model.spec.method == "fisher" and model.spec.multiclass == "machine":
@@ -88,6 +101,24 @@ def _check(model: Model) -> None:
     require(coding is None or isinstance(coding, Coding), "the coding is not a coding")
     require(coding is None or coding.features == model.names, "the coding does not fit the columns")
     model.plane_values(np.zeros((1, d)))
+
+
+def _check_expansion(expansion: Any, d: int) -> None:
+    require(isinstance(expansion, Monomials | KernelValues), "the basis is not a basis")
+    require_numbers(expansion.centre, (d,), "the basis's centre")
+    require_numbers(expansion.factor, (d,), "the basis's factor")
+    require_labels(np.arange(2), expansion.names, d)
+    if isinstance(expansion, Monomials):
+        Polynomial(expansion.degree, expansion.interaction_only).check()
+        return
+    require(expansion.kernel in KERNELS and expansion.gamma != "scale", "the kernel is unknown")
+    Kernel(gamma=expansion.gamma, degree=expansion.degree, coef0=expansion.coef0).check()
+    check_number("dimension", expansion.dimension, whole=True)
+    require_numbers(expansion.shift, (d,), "the basis's shift")
+    L = expansion.landmarks
+    values, shape = (L.data, (L.nnz,)) if is_sparse(L) else (L, (len(L), d))
+    require(L.shape[1:] == (d,), "the landmarks do not fit the columns")
+    require_numbers(values, shape, "the landmarks")
 
 
 def _check_affine(affine: Affine, n_functions: int, width: int, name: str) -> None:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from lindisc.linalg.moments import class_sums
+from lindisc.linalg.moments import class_sums, gram
 from lindisc.linalg.rows import (
     Array,
+    MappedRows,
     Rows,
     dense,
     is_sparse,
@@ -15,7 +16,7 @@ from lindisc.linalg.rows import (
     spread_positions,
     sum_blocks,
 )
-from lindisc.linalg.threads import map_shares
+from lindisc.linalg.threads import map_shares, row_blocks
 
 
 def shift_sparse(X: Any) -> tuple[Any, Array]:
@@ -121,7 +122,9 @@ class Standardized:
         if is_sparse(self.X):
             scaled, mean = self.X.multiply(self.factor).tocsr(), self.rest * self.factor
             along = scaled @ mean - mean @ mean / 2
-            return np.asarray((scaled @ scaled.T).toarray() - along - along[:, None])
+            return np.asarray(gram(scaled.T) - along - along[:, None])
+        if isinstance(self.X, MappedRows):
+            return self._gram_by_rows()
         X = self.X if isinstance(self.X, np.ndarray) else dense(self.X)
 
         def part(columns: slice) -> Array:
@@ -132,6 +135,18 @@ class Standardized:
 
         step = max(512, min(n, 2048))
         return np.asarray(sum(map_shares(lambda run: sum(map(part, run)), d, step, 2**26 // n**2)))
+
+    def _gram_by_rows(self) -> Array:
+        """From two blocks of rows at a time, since a basis cannot be read by columns."""
+        n = self.shape[0]
+        G, blocks = np.empty((n, n)), list(row_blocks(0, n, max(n // 8, 256)))
+        for at, rows in enumerate(blocks):
+            Z = self[rows]
+            G[rows, rows] = Z @ Z.T
+            for others in blocks[:at]:
+                G[rows, others] = Z @ self[others].T
+                G[others, rows] = G[rows, others].T
+        return G
 
     def _shifted(self, block: Any) -> Any:
         return block if is_sparse(self.X) else dense(block) - self.shift

@@ -1,0 +1,170 @@
+"""What all bases share: a ``Basis`` holds the user's options, and fitting it gives an ``Expansion``."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+from lindisc.criteria.spec import Affine
+from lindisc.data.matrix import Names, as_rows, is_dask, require_finite
+from lindisc.data.source import Dataset, Source, as_source
+from lindisc.errors import InputError, listing
+from lindisc.geometry.problem import checked
+from lindisc.linalg.memory import require_memory
+from lindisc.linalg.rows import Array, MappedRows, Rows, beside, dense, map_blocks, on_device
+from lindisc.options import check_flag
+
+
+class Expansion(ABC):
+    """A fitted basis: the functions φ. It is frozen, and may itself be passed as ``basis=``."""
+
+    names: Names
+    """The names of the columns that it was fitted to."""
+
+    @property
+    @abstractmethod
+    def n_columns(self) -> int:
+        """How many columns it takes."""
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """How many functions there are."""
+
+    @property
+    @abstractmethod
+    def terms(self) -> tuple[str, ...]:
+        """The name of each function."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The basis in a few words."""
+
+    @abstractmethod
+    def values(self, block: Rows) -> Array:
+        """φ of each row of a float64 block, which is a NumPy array or a CSR matrix."""
+
+    def __call__(self, block: Rows) -> Any:
+        """φ of each row of a float64 block, on the block's device."""
+        return beside(block, self._on_host(block))
+
+    def transform(self, X: Any) -> Array:
+        """The whole n × D matrix φ(X) that a method is fitted to, for an array or a data frame."""
+        rows, names = as_rows(X)
+        self.check_columns(rows.shape[1], names)
+        require_finite(rows, names)
+        self.require_rows(rows.shape[0])
+        return np.asarray(map_blocks(lambda block, _: self._on_host(block), rows, self.width))
+
+    def expand(self, chunk: Dataset) -> Dataset:
+        """The same rows in the space of the functions, worked out block by block when read."""
+        return replace(chunk, X=MappedRows(chunk.X, self._on_host, self.width), names=self.terms)
+
+    def over(self, source: Source) -> Source:
+        """A source of expanded rows. The raw ones are checked, as a basis can hide infinity."""
+        return source.map(self._expand_finite, self.width)
+
+    def in_input_units(self, affine: Affine) -> Affine:
+        """Functions of ``values``, rewritten with a weight for each of the ``terms``."""
+        return affine
+
+    def check_columns(self, d: int, names: Names) -> None:
+        """Raise unless these are the columns that it was fitted to."""
+        if d != self.n_columns:
+            raise InputError(f"X has {d} columns, and the basis was fitted to {self.n_columns}.")
+        if names and self.names and names != self.names:
+            raise InputError(
+                f"X has the columns {listing(names)}, and the basis was fitted to "
+                f"{listing(self.names)}."
+            )
+
+    def require_rows(self, n: int) -> None:
+        """Refuse to hold n expanded rows at once, if they would not fit."""
+        require_memory(8 * n * self.width, f"{n:,} rows of a {self.describe()},", self._way_out())
+
+    def fit(self, X: Any, standardize: bool = True) -> "Expansion":
+        """It is fitted already, so this only checks the rows."""
+        source = unlabelled(X)
+        self.check_columns(source.shape[1], source.names)
+        source.reduce(check_values)
+        return self
+
+    def fit_span(self, source: Source) -> "Expansion":
+        """The same."""
+        return self.fit(source)
+
+    def _expand_finite(self, chunk: Dataset) -> Dataset:
+        check_values(chunk)
+        return self.expand(chunk)
+
+    def _way_out(self) -> str:
+        return "Fisher's discriminant and closed-form least squares expand the rows in blocks."
+
+    def _on_host(self, block: Rows) -> Array:
+        return self.values(dense(block) if on_device(block) else block)
+
+    def __repr__(self) -> str:
+        return f"<fitted {self.describe()}>"
+
+
+@dataclass(unsafe_hash=True)
+class Basis(ABC):
+    """The options of a basis. Like an estimator's, they are checked when it is fitted."""
+
+    def fit(self, X: Any, standardize: bool = True) -> Expansion:
+        """Return the basis fitted to rows; this object stays as it is.
+
+        Estimators do this themselves. Call it to fix a basis for ``partial_fit`` or ``fit_stats``.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+        standardize : bool
+            Whether the functions take centred and scaled columns.
+        """
+        self.check()
+        check_flag("standardize", standardize)
+        return self._fit(unlabelled(X), bool(standardize))
+
+    def fit_span(self, source: Source) -> Expansion:
+        """Fit for a question, such as separability, that depends only on the functions' span."""
+        return self.fit(source)
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise an error that names a bad option."""
+
+    @abstractmethod
+    def _fit(self, source: Source, standardize: bool) -> Expansion: ...
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The options, for scikit-learn's ``clone`` and searches."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change options, and return this basis."""
+        if unknown := params.keys() - self.get_params().keys():
+            raise InputError(
+                f"{type(self).__name__} has no parameter {listing(sorted(unknown))}; "
+                f"it has {listing(self.get_params())}."
+            )
+        vars(self).update(params)
+        return self
+
+
+def check_values(chunk: Dataset) -> int:
+    """Raise an error that names any NaN or infinity, and return the number of rows."""
+    return checked(chunk).shape[0]
+
+
+def unlabelled(X: Any) -> Source:
+    """A source as it is, or a caller's rows as a source of one class."""
+    if isinstance(X, Source):
+        return X
+    if is_dask(X):
+        from lindisc.data.distributed import as_dask_rows
+
+        return as_source(X, np.zeros_like(as_dask_rows(X)[0][:, 0], dtype=np.intp))
+    rows, names = as_rows(X)
+    return Dataset(rows, np.zeros(rows.shape[0], np.intp), np.arange(1), names=names)
