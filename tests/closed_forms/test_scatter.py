@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import base
+from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 from lindisc import FisherDiscriminant, InputError, LeastSquaresDiscriminant, ScatterStats
@@ -145,3 +146,12 @@ def test_statistics_hold_no_row():
     X, y = base()
     stats = ScatterStats.from_data(X[:100], y[:100]) + ScatterStats.from_data(X[100:], y[100:])
     assert_array_equal(stats.shifts, stats.means)
+
+
+@pytest.mark.parametrize("n", [60, 3000])
+def test_sparse_rows_give_the_dense_statistics(n):
+    X, y = base(n, 120, 3)
+    X, w = np.c_[np.where(X > 0.3, X, 0), 1.7e9 + X[:, 0]], np.arange(n) % 4
+    thin, full = (ScatterStats.from_data(rows, y, w) for rows in (sparse.csr_array(X), X))
+    assert_allclose(thin.within, full.within, atol=1e-9)
+    assert_allclose(thin.deviations, full.deviations, atol=1e-12)

@@ -10,6 +10,7 @@ from lindisc import FisherDiscriminant, InputError, LeastSquaresDiscriminant
 from lindisc.linalg import rows
 
 DEVICE = array_api_strict.Device("device1")  # NumPy cannot read arrays that are on it
+METHODS = "predict decision_function is_ambiguous predict_proba predict_log_proba transform"
 
 
 def moved(values):
@@ -37,9 +38,14 @@ def test_results_equal_numpys_and_stay_on_the_device(kind, scheme, n, d, k, offs
     X, w = (10 * X + offset).astype(dtype), np.arange(n) % 4 * 1.0
     expected = kind(multiclass=scheme).fit(X, y, w)
     model = kind(multiclass=scheme).fit(moved(X), moved(y), moved(w))
-    for (
-        method
-    ) in ["predict", "decision_function", "is_ambiguous", "predict_proba", "predict_log_proba", "transform"]:
+    for method in [
+        "predict",
+        "decision_function",
+        "is_ambiguous",
+        "predict_proba",
+        "predict_log_proba",
+        "transform",
+    ]:
         if hasattr(model, method):
             assert_allclose(
                 back(getattr(model, method)(moved(X))), getattr(expected, method)(X), atol=1e-9

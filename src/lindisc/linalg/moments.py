@@ -20,6 +20,7 @@ from lindisc.linalg.rows import (
 from lindisc.linalg.threads import map_shares
 
 _ACCUMULATOR_BYTES = 2**30  # past this, fewer Python threads run and BLAS takes the cores
+_WORTH_COMPILING = 3e6  # products in a sparse block; SciPy takes five times as long over each
 
 
 class Moments(NamedTuple):
@@ -42,14 +43,14 @@ def moments(
             roots = None if weights is None else np.sqrt(weights[rows]).astype(dtype, copy=False)
             with np.errstate(all="ignore"):  # the caller checks the totals
                 Z = _shifted(X, rows, y[rows], table, roots, dtype)
-                parts = class_sums(Z, y[rows], n_classes, roots), _gram(Z)
+                parts = class_sums(Z, y[rows], n_classes, roots), gram(Z)
                 totals = totals or [xp.zeros_like(part, dtype=xp.float64) for part in parts]
                 totals[0] += parts[0]
                 totals[1] += parts[1]
         return Moments(*map(to_host, totals))
 
     most = 1 if on_device(X) else _ACCUMULATOR_BYTES // (16 * d * (d + n_classes))
-    first, *others = map_shares(accumulate, n, _pass_rows(X, n_classes), most)
+    first, *others = map_shares(accumulate, n, _pass_rows(X, n_classes), most, is_sparse(X))
     for other in others:
         with np.errstate(all="ignore"):
             np.add(first.sums, other.sums, out=first.sums)
@@ -105,9 +106,21 @@ def _shifted(X: Rows, rows: slice, y: Array, table: Any, roots: Array | None, dt
     return Z if roots is None else np.multiply(Z, roots[:, None], out=Z)
 
 
-def _gram(Z: Any) -> Any:
+def gram(Z: Any) -> Any:
+    """ZᵀZ as a dense matrix."""
     if is_sparse(Z):
-        return (Z.T @ Z).toarray()
+        return _sparse_gram(Z.tocsr())
     if not on_device(Z) and min(Z.strides) != Z.itemsize:
         Z = np.ascontiguousarray(Z)
     return product(Z.T, Z)
+
+
+def _sparse_gram(Z: Any) -> Array:
+    if np.square(np.diff(Z.indptr), dtype=np.float64).sum() < _WORTH_COMPILING:
+        return np.asarray((Z.T @ Z).toarray())
+    from lindisc.linalg.sparse_gram import add_upper_products
+
+    half = np.zeros((Z.shape[1], Z.shape[1]))
+    add_upper_products(Z.indptr, Z.indices, Z.data, half)
+    half.flat[:: len(half) + 1] /= 2
+    return half + half.T

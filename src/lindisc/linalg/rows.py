@@ -99,9 +99,21 @@ def read(X: Rows, rows: slice | Array = slice(None), dtype: str | None = "float6
         xp = namespace(X)
         block = X[rows, :] if isinstance(rows, slice) else xp.take(X, beside(X, rows), axis=0)
         return block if dtype is None else xp.astype(block, getattr(xp, dtype), copy=False)
-    whole = is_sparse(X) and isinstance(rows, slice) and len(range(X.shape[0])[rows]) == X.shape[0]
-    block = X if whole else X[rows]
+    block = _sparse_slice(X, rows) if is_sparse(X) and isinstance(rows, slice) else X[rows]
     return block if dtype is None else block.astype(dtype, copy=False)
+
+
+def _sparse_slice(X: Any, rows: slice) -> Any:
+    """SciPy's own slicing examines every entry, which costs more than a product."""
+    start, stop, step = rows.indices(X.shape[0])
+    if step != 1 or stop <= start:
+        return X[rows]
+    if stop - start == X.shape[0]:
+        return X
+    ends = X.indptr[start : stop + 1]
+    stored = slice(ends[0], ends[-1])
+    parts = X.data[stored], X.indices[stored], ends - ends[0]
+    return type(X)(parts, shape=(stop - start, X.shape[1]))
 
 
 def dense(X: Rows, rows: slice | Array = slice(None)) -> Array:
@@ -130,11 +142,15 @@ def block_rows(X: Rows, width: int = 0) -> int:
 
 def _light_block_rows(X: Rows, width: int) -> int:
     """Longer blocks for work that is light on each value, where threads would queue for the GIL."""
-    step = block_rows(X, width)
-    if is_sparse(X) or on_device(X) or width > 512:
+    (n, d), step = X.shape, block_rows(X, width)
+    if is_sparse(X):  # a slice is a copy, which costs as much as a product with one column
+        whole = n <= step or (width == 1 and X.dtype == np.float64)
+        return max(n, 1) if whole else min(n // 8 + 1, step)
+    if on_device(X) or width > 512:
         return step
-    in_place = isinstance(X, np.ndarray) and X.dtype == np.float64 and width < X.shape[1]
-    return min(max(X.shape[0] // 8, step), step * (16 if in_place else 4))
+    in_place = isinstance(X, np.ndarray) and X.dtype == np.float64 and width < d
+    longest = step * (16 if in_place else 4)
+    return longest if n <= 2 * longest else min(n // 8, longest)
 
 
 def map_blocks(function: Callable[[Any, slice], Any], X: Rows, width: int = 0) -> Any:

@@ -61,14 +61,20 @@ def map_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 
 def map_shares(
-    work: Callable[[Iterator[slice]], R], n_rows: int, block_rows: int, most: int = sys.maxsize
+    work: Callable[[Iterator[slice]], R],
+    n_rows: int,
+    block_rows: int,
+    most: int = sys.maxsize,
+    heavy: bool = False,
 ) -> list[R]:
     """Give each of at most ``most`` threads a run of row blocks, and return their results in order.
 
-    The runs are fixed in advance, so sums repeat to the last bit from call to call.
+    The runs are fixed in advance, so sums repeat to the last bit from call to call. A thread
+    needs several blocks to be worth starting, unless they are ``heavy``.
     """
     n_blocks = -(-n_rows // block_rows)
-    workers = min(n_blocks // 4, most, n_threads()) if n_blocks >= 8 else 1
+    worth = n_blocks if heavy else n_blocks // 4
+    workers = min(worth, most, n_threads()) if worth > 1 else 1
     if workers <= 1:
         return [work(row_blocks(0, n_rows, block_rows))]
     stop = threading.Event()

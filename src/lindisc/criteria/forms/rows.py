@@ -16,9 +16,9 @@ from lindisc.data.source import Dataset
 from lindisc.errors import Note
 from lindisc.linalg.krylov import conjugate_gradients, lanczos_quadrature
 from lindisc.linalg.memory import require_memory
-from lindisc.linalg.moments import class_sums
 from lindisc.linalg.rows import Array
 from lindisc.linalg.standardized import Standardized
+from lindisc.linalg.striped import Striped
 from lindisc.linalg.whiten import RANK_TOLERANCE, whiten
 
 _PROBES = 8
@@ -202,14 +202,24 @@ class IterativeForm(RowForm):
             "Use fewer columns or classes.",
         )
 
+    @cached_property
+    def _products(self) -> tuple[Striped, Striped]:
+        """The weighted Z, and its transpose."""
+        X, factor = self.Z.X, self.Z.factor
+        values = X.data * factor[X.indices] * np.repeat(self.roots, np.diff(X.indptr))
+        A, mean = type(X)((values, X.indices, X.indptr), shape=X.shape), self.Z.rest * factor
+        return Striped(A, self.roots, mean), Striped(A.T, mean, self.roots)
+
     def gram_times(self, V: Array) -> Array:
-        if self.data.weights is None:
-            return self.Z @ self.Z.transposed_times(V)
-        roots = self.roots[:, None]
-        return (self.Z @ self.Z.transposed_times(V * roots)) * roots
+        Z, ZT = self._products
+        return Z @ (ZT @ V)
+
+    def total_times(self, A: Array) -> Array:
+        Z, ZT = self._products
+        return ZT @ (Z @ A)
 
     def ridge(self, ridge: float, T: Array) -> Fit:
-        (n, d), roots = self.Z.shape, self.roots[:, None]
+        (n, d), (Z, ZT) = self.Z.shape, self._products
         diagonal = self.columns.variance * self.columns.factor**2
         # Only columns that dwarf the rest are preconditioned, which keeps the solution shortest.
         ceiling = 1e4 * np.median(diagonal[diagonal > 0]) if diagonal.any() else 1
@@ -223,18 +233,16 @@ class IterativeForm(RowForm):
             return product
 
         steps = max(1000, 2 * min(n, d))
-        right = T if dual else self.Z.transposed_times(T * roots)
-        B, converged = conjugate_gradients(shifted, right, steps, damping)
-        B = self.Z.transposed_times(B * roots) if dual else B
+        B, converged = conjugate_gradients(shifted, T if dual else ZT @ T, steps, damping)
+        B = ZT @ B if dual else B
         text = f"The iterative solver had not converged after {steps:,} steps. Regularise more."
         notes = [] if converged else [Note(text, "convergence")]
-        return Fit(B, (self.Z @ B) * roots, B.T @ B, notes)
+        return Fit(B, Z @ B, B.T @ B, notes)
 
     def within_concentration(self) -> float:
         """Hutchinson's estimate, E‖S_W v‖² for random signs v, with a fixed seed."""
         V = np.random.default_rng(0).choice([-1.0, 1.0], (self.Z.shape[1], 4 * _PROBES))
-        y, weights = self.data.y, self.roots**2
-        scores = self.Z @ V
-        scores -= (class_sums(scores, y, len(self.counts), weights) / self.counts[:, None])[y]
-        SV = self.Z.transposed_times(scores * weights[:, None]) / self.within_trace()
+        (Z, ZT), Q = self._products, self._indicators
+        scores = Z @ V
+        SV = ZT @ (scores - Q @ (Q.T @ scores)) / self.within_trace()
         return float(np.vdot(SV, SV)) / V.shape[1]

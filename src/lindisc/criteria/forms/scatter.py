@@ -156,4 +156,4 @@ class ScatterForm(Form):
         weights = data.margins if data.weights is None else data.margins * data.weights
         tilted = ScatterStats.of(replace(data, weights=weights))
         means = tilted.means_from(self.columns.centre) - self.columns.centre_rest
-        return tilted.counts, means[:, self._live] * self._factor, weights @ data.margins
+        return tilted.counts, means[:, self._live] * self._factor, float(weights @ data.margins)

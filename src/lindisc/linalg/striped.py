@@ -1,0 +1,44 @@
+"""A sparse matrix laid out for many products with a few columns at once."""
+
+from typing import Any
+
+import numpy as np
+
+from lindisc.linalg.rows import Array
+from lindisc.linalg.threads import map_threads, n_threads, row_blocks
+
+_STRIPE_ROWS = 8192
+_WORTH_THREADS = 2**20
+
+
+class Striped:
+    """The matrix A − left·rightᵀ, for a sparse A.
+
+    Row by row, A W would fetch W's rows at random from memory. Here each stripe of rows is stored
+    by column, so W streams past once while the stripe's result stays in the cache.
+    """
+
+    def __init__(self, A: Any, left: Array, right: Array) -> None:
+        (n, d), A, cores = A.shape, A.tocsr(), n_threads()
+        # Every stripe lists all the columns, so there should be no more than they have entries.
+        count = cores * max(min(n // _STRIPE_ROWS, A.nnz // d) // cores, 1)
+        self.stripes = map_threads(
+            lambda rows: (rows, A[rows].tocsc()), row_blocks(0, n, -(-n // count))
+        )
+        self.left, self.right, self.size = left, right, A.nnz
+
+    def __matmul__(self, W: Array) -> Array:
+        W = np.ascontiguousarray(W)
+        # einsum, because BLAS's threads would go on spinning beside ours.
+        along, out = np.einsum("i,ij->j", self.right, W), np.empty((len(self.left), W.shape[1]))
+
+        def fill(stripe: tuple[slice, Any]) -> None:
+            rows, A = stripe
+            np.subtract(A @ W, np.outer(self.left[rows], along), out=out[rows])
+
+        if self.size * W.shape[1] < _WORTH_THREADS:
+            for stripe in self.stripes:
+                fill(stripe)
+        else:
+            map_threads(fill, self.stripes)
+        return out
