@@ -61,7 +61,8 @@ class Folds(ABC):
 class ListedFolds(Folds):
     """Folds of rows in memory. Without ``trains``, each trains on all the other rows.
 
-    ``blind`` says that they were made without looking at the labels.
+    ``blind`` says that they were made without looking at the labels, and ``remake`` makes them
+    again for other labels.
     """
 
     scheme: str
@@ -69,9 +70,10 @@ class ListedFolds(Folds):
     tests: Sequence[Array]
     trains: Sequence[Array | None] | None = None
     blind: bool = False
+    remake: "Callable[[Array], ListedFolds] | None" = None
 
     @classmethod
-    def of(cls, splits: Iterable[Any], n_rows: int, blind: bool = False) -> "ListedFolds":
+    def of(cls, splits: Iterable[Any], n_rows: int) -> "ListedFolds":
         """Check a caller's pairs of training and test rows."""
         tests, trains = [], []
         for number, split in enumerate(splits):
@@ -80,7 +82,7 @@ class ListedFolds(Folds):
             trains.append(None if np.array_equal(train, _outside(test, n_rows)) else train)
         if not tests:
             raise InputError("cv gave no splits. A generator of splits can be used only once.")
-        return cls(f"{len(tests)} splits", n_rows, tests, trains, blind)
+        return cls(f"{len(tests)} splits", n_rows, tests, trains)
 
     def __len__(self) -> int:
         return len(self.tests)

@@ -4,27 +4,25 @@ It equals refits that keep the whole data's column scales, basis, and γ or α.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from lindisc import fitting
 from lindisc.criteria import multiclass
-from lindisc.criteria.closed_form import ClosedForm
-from lindisc.criteria.forms import Form, GramForm, IterativeForm, ScatterForm, form_of
+from lindisc.criteria.forms import Form, GramForm, IterativeForm, ScatterForm
 from lindisc.criteria.scatter import ScatterStats
-from lindisc.data.source import Dataset, require_classes
+from lindisc.data.source import require_classes
 from lindisc.evaluation.folds import ListedFolds
 from lindisc.evaluation.held_out import FoldRun
 from lindisc.evaluation.metrics import for_all_classes
+from lindisc.evaluation.problem import Problem
 from lindisc.evaluation.shortcuts import shortcut_for
-from lindisc.evaluation.shortcuts.path import Path, class_scores, plane_values
+from lindisc.evaluation.shortcuts.path import Path, class_scores
 from lindisc.linalg.memory import require_memory
-from lindisc.linalg.rows import Array, MappedRows, dense
-from lindisc.linalg.standardized import Standardized
+from lindisc.linalg.rows import Array, Rows, read, to_host
 from lindisc.linalg.threads import map_shares
+from lindisc.progress import track
 
 Finish = Callable[[Array, Array], Array]
 
@@ -33,102 +31,104 @@ class TooManyRefitsError(Exception):
     """Leave-one-out would not be cheap after all."""
 
 
+def _as_they_are(scores: Array, y: Array) -> Array:
+    return scores
+
+
 def leave_one_out(
-    spec: ClosedForm,
-    data: Dataset,
+    problem: Problem,
     values: Array | None = None,
-    finish: Finish = lambda scores, y: scores,
-    *,
-    form: Form | None = None,
+    finish: Finish = _as_they_are,
     most_refits: float = math.inf,
 ) -> Array:
-    """Each row's scores without it, n × values × classes, passed through ``finish(scores, y)``.
-
-    ``form`` is that of the compact data, if the caller has it.
-    """
+    """Each row's scores without it, n × values × classes, passed through ``finish(scores, y)``."""
+    data, scheme = problem.source.collect(), problem.asked.multiclass
     present = data.class_weights() > 0
     require_classes(data.classes[present])
-    machine = spec.multiclass == "machine" or present.sum() == 2
-    if machine and present.all() and (data.weights is None or data.weights.all()):
-        return _one_problem(spec, data, values, finish, form, most_refits)
-    whole = spec if values is None else Path.of(spec, values)
-    _require_room(len(data.y) * multiclass.n_planes(spec.multiclass, len(present)), values)
-    g = plane_values(fitting.fit(whole, data), data.X).copy()
+    y, K = problem.raw.y, int(present.sum())
+    machine = scheme == "machine" or K == 2
+    if machine and problem.raw is data:
+        return _one_problem(problem, values, finish, most_refits)
+    shape = len(data.y), 1 if values is None else len(values), multiclass.n_planes(scheme, K)
+    _require_room(math.prod(shape))
+    g = np.empty(shape)
     counted = np.arange(len(g)) if data.weights is None else np.flatnonzero(data.weights)
-    inner = data.compact()
-    if machine:
-        g[counted] = leave_one_out(spec, inner, values, form=form, most_refits=most_refits)
-        return finish(for_all_classes(g, present), data.y)
-    # Each plane changes only when one of its own rows is left out.
-    for plane, sides in enumerate(multiclass.splits(spec.multiclass, len(inner.classes))):
-        split = spec.for_split(sides), inner.regroup(sides), values
-        rows = counted[sides[inner.y] >= 0]
-        g[rows, :, plane] = leave_one_out(*split, most_refits=most_refits)[..., 0]
+    # A plane changes only when one of its own rows is left out.
+    for plane, sides in enumerate([None] if machine else multiclass.splits(scheme, K)):
+        part, at = (problem, slice(None)) if sides is None else (problem.split(sides), [plane])
+        own = counted if sides is None else counted[sides[y] >= 0]
+        planes = np.empty((*shape[:2], shape[2] if machine else 1))
+        planes[own] = _one_problem(part, values, _as_they_are, most_refits)
+        if len(others := np.setdiff1d(np.arange(len(g)), own, assume_unique=True)):
+            planes[others] = _plain_values(part, values, read(data.X, others, None))
+        g[:, :, at] = planes
     with np.errstate(invalid="ignore"):
-        scores = class_scores(spec.multiclass, len(inner.classes), g)
-    if len(alone := np.flatnonzero(np.bincount(inner.y)[inner.y] == 1)):
-        scores[counted[alone]] = _refit(whole, inner, alone, most_refits)
+        scores = class_scores(scheme, K, g)
+    if not machine and len(alone := np.flatnonzero(np.bincount(y)[y] == 1)):
+        scores[counted[alone]] = _refit(problem, values, alone, most_refits)
     return finish(for_all_classes(scores, present), data.y)
 
 
 def _one_problem(
-    spec: ClosedForm,
-    data: Dataset,
-    values: Array | None,
-    finish: Finish,
-    form: Form | None,
-    most_refits: float,
+    problem: Problem, values: Array | None, finish: Finish, most_refits: float
 ) -> Array:
-    """Compact data, and one plane or one machine."""
-    form, shortcut = form or form_of(data, spec.standardize), shortcut_for(spec)
-    values = np.array([shortcut.value(form)]) if values is None else values
+    """The compact rows of one plane or one machine."""
+    shortcut, data = shortcut_for(problem.spec), problem.data
+    own = shortcut.value(problem.form) if values is None else None
+    values = np.array([own]) if values is None else values
     n, p = len(data.y), multiclass.n_planes("machine", len(data.classes))
     example = finish(np.zeros((1, len(values), p)), data.y[:1])
-    _require_room(n * example[0, 0].size, values)
+    _require_room(n * example.size)
     out = np.empty((n, *example.shape[1:]), example.dtype)
     trusted = np.zeros((n, len(values)), bool)
-    with np.errstate(all="ignore"):
-        blocks, score = shortcut.left_out(_direct(form, spec), data, values)
+    with np.errstate(all="ignore"):  # what goes wrong is not trusted
+        blocks, score = shortcut.left_out(_direct(problem), data, values, problem.has_kernel)
 
-    def fill(run: Any) -> None:
-        with np.errstate(all="ignore"):  # what goes wrong is not trusted
+    def fill(run: Iterator[slice]) -> None:
+        with np.errstate(all="ignore"):
             for rows in (blocks[at.start] for at in run):
                 scores, trusted[rows] = score(rows)
                 out[rows] = finish(scores, data.y[rows])
 
-    map_shares(fill, len(blocks), 1, most=max(n * (p + form.dimension) // 2**17, 1))
-    if not trusted.all():
-        rows, which = np.flatnonzero(~trusted.all(axis=1)), np.flatnonzero(~trusted.all(axis=0))
-        scores = _refit(Path.of(spec, values[which]), data, rows, most_refits)
+    map_shares(fill, len(blocks), 1, most=max(n * (p + problem.form.dimension) // 2**17, 1))
+    # Each value's doubtful rows are refitted once, with all the values that doubt the same ones.
+    patterns: dict[bytes, list[int]] = {}
+    for at in np.flatnonzero(~trusted.all(axis=0)):
+        patterns.setdefault(trusted[:, at].tobytes(), []).append(at)
+    for which in track(patterns.values(), "Refitting", len(patterns)):
+        rows = np.flatnonzero(~trusted[:, which[0]])
+        scores = _refit(problem, values[which], rows, most_refits)
         out[np.ix_(rows, which)] = finish(scores, data.y[rows])
     return out
 
 
-def _direct(form: Form, spec: ClosedForm) -> Form:
+def _direct(problem: Problem) -> Form:
     """Leverages need a factorisation, which the iterative form does without."""
-    if not isinstance(form, IterativeForm):
-        return form
-    n, d = form.data.shape
-    if n < d:
-        return GramForm.of(form.data, spec.standardize)
-    return ScatterForm(ScatterStats.of(form.data), spec.standardize, form.data)
+    data, standardize = problem.data, problem.spec.standardize
+    if not isinstance(problem.form, IterativeForm):
+        return problem.form
+    if data.shape[0] < data.shape[1]:
+        return GramForm.of(data, standardize)
+    return ScatterForm(ScatterStats.of(data), standardize, data)
 
 
-def _refit(spec: ClosedForm, data: Dataset, rows: Array, most_refits: float) -> Array:
-    """Leave each of some rows out in earnest, in the whole data's column scales."""
+def _plain_values(problem: Problem, values: Array | None, X: Rows) -> Array:
+    """The functions fitted to all of a problem's rows, at other rows."""
+    spec = problem.spec if values is None else Path.of(problem.spec, values)
+    solution = replace(spec.solve_form(problem.form), axes=None, details={})
+    g = to_host(problem.model(solution, spec).plane_values(X))
+    return g.reshape(len(g), -1, 1 if values is None else len(values)).swapaxes(1, 2)
+
+
+def _refit(problem: Problem, values: Array | None, rows: Array, most_refits: float) -> Array:
+    """Leave each of some rows out in earnest."""
     if len(rows) > most_refits:
         raise TooManyRefitsError
-    if spec.standardize:
-        Z = Standardized.of(data.X, data.weights)
-        if data.sparse:
-            X = Z.X.multiply(Z.factor).tocsr()
-        else:  # shifted by a typical row, since an outlier drags the mean away from all the others
-            X = MappedRows(Z.X, lambda block: (dense(block) - Z.shift) * Z.factor, Z.shape[1])
-        spec, data = replace(spec, standardize=False), replace(data, X=X)
+    spec, data = problem.frozen()
+    spec = spec if values is None else Path.of(spec, values)
     run = FoldRun(spec, data, ListedFolds("", len(data.y), list(rows[:, None])))
     return np.concatenate(list(run.map(lambda piece, scores: scores)))
 
 
-def _require_room(cells: int, values: Array | None) -> None:
-    size = 16 * cells * (1 if values is None else len(values))
-    require_memory(size, "The scores of leave-one-out", "Use a number of folds instead.")
+def _require_room(cells: int) -> None:
+    require_memory(16 * cells, "The scores of leave-one-out", "Use a number of folds instead.")

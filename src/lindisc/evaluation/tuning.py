@@ -1,6 +1,5 @@
 """Choosing Fisher's shrinkage or least squares' penalty by cross-validation."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, cast
@@ -9,7 +8,6 @@ import numpy as np
 
 from lindisc import fitting
 from lindisc.criteria.closed_form import ClosedForm
-from lindisc.criteria.forms import Form, ScatterForm, choose_form, form_of
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.criteria.spec import Spec
 from lindisc.data.source import Dataset, Source, require_classes
@@ -19,6 +17,7 @@ from lindisc.evaluation.folds import Piece, make_folds
 from lindisc.evaluation.held_out import FoldRun
 from lindisc.evaluation.leave_one_out import leave_one_out
 from lindisc.evaluation.metrics import area_under_curve, row_merits
+from lindisc.evaluation.problem import Problem
 from lindisc.evaluation.shortcuts import shortcut_for
 from lindisc.evaluation.shortcuts.path import Path
 from lindisc.linalg.moments import class_sums
@@ -61,12 +60,13 @@ class Search:
         """Choose the value, and fit all the rows with it."""
         spec, shortcut = cast(ClosedForm, self.spec), shortcut_for(self.spec)
         source = choice.placed(spec, source, self.cv)
-        (n, d), whole = source.shape, cache(lambda: _whole_form(spec, source))
+        (n, d), whole = source.shape, cache(lambda: Problem.of(spec, source))
         plenty = spec.basis is None and n > 3 * d
-        values = shortcut.grid(whole, plenty) if self.values is None else self.values
+        values = shortcut.grid(lambda: whole().form, plenty) if self.values is None else self.values
         total = None
         if choice.is_closed_loo(spec, self.cv, groups) and self.scoring != "roc_auc":
-            scores = self._left_out(source.collect(), values, whole)
+            merits = leave_one_out(whole(), values, self._merits)
+            scores = self._average(_by_class(merits, source.collect()))
         else:
             scores, total = self._in_folds(source, groups, values)
         best = _best(values, scores)
@@ -74,7 +74,7 @@ class Search:
         if total is not None:
             model = fitting.fit_stats(chosen, total, source)
         elif whole.cache_info().currsize and spec.multiclass == "machine":
-            model = Model(chosen, whole().classes, chosen.solve_form(whole()), d, source.names)
+            model = whole().model(chosen.solve_form(whole().form), chosen)
         else:
             model = fitting.fit(chosen, source)
         details = {
@@ -86,12 +86,6 @@ class Search:
         }
         solution = replace(model.solution, details=model.solution.details | details)
         return replace(model, solution=solution)
-
-    def _left_out(self, data: Dataset, values: Array, whole: Callable[[], Form]) -> Array:
-        spec = cast(ClosedForm, self.spec)
-        form = whole() if spec.multiclass == "machine" else None
-        merits = leave_one_out(spec, data, values, self._merits, form=form)
-        return self._average(_by_class(merits, data))
 
     def _in_folds(
         self, source: Source, groups: Array | None, values: Array
@@ -134,12 +128,3 @@ def _by_class(merits: Array, data: Dataset) -> Array:
 def _best(values: Array, scores: Array) -> int:
     tied = np.flatnonzero(scores >= scores.max() - 1e-12 * abs(scores.max()))
     return int(tied[np.argsort(values[tied], kind="stable")[len(tied) // 2]])
-
-
-def _whole_form(spec: Spec, source: Source) -> Form:
-    if choose_form(source) is ScatterForm:
-        form: Form = ScatterForm(ScatterStats.of(source), spec.standardize, source)
-    else:
-        form = form_of(source.collect().compact(), spec.standardize)
-    require_classes(form.classes)
-    return form

@@ -5,12 +5,11 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lindisc import fitting
-from lindisc.criteria.closed_form import ClosedForm
 from lindisc.criteria.fisher import Fisher
 from lindisc.criteria.spec import Spec
 from lindisc.data.source import Dataset, Source, require_classes
@@ -19,6 +18,7 @@ from lindisc.evaluation.folds import Folds, Piece, make_folds
 from lindisc.evaluation.held_out import FoldRun
 from lindisc.evaluation.leave_one_out import TooManyRefitsError, leave_one_out
 from lindisc.evaluation.metrics import winners
+from lindisc.evaluation.problem import Problem
 from lindisc.evaluation.results import CrossValidation, HeldOut, missing_note, summarise
 from lindisc.evaluation.tuning import Search
 from lindisc.linalg.rows import Array, to_host
@@ -106,7 +106,7 @@ def _validate(
 
 
 def _left_out(spec: Spec, data: Dataset, most_refits: float) -> CrossValidation:
-    scores = leave_one_out(cast(ClosedForm, spec), data, most_refits=most_refits)
+    scores = leave_one_out(Problem.of(spec, data), most_refits=most_refits)
     rows = np.arange(len(scores))
     parts = [_held_out(rows, rows, data, scores)]
     result = summarise(parts, "leave-one-out", data.classes, len(rows))

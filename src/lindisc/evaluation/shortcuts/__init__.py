@@ -11,6 +11,8 @@ from lindisc.evaluation.shortcuts.base import Shortcut
 from lindisc.evaluation.shortcuts.fisher import FisherShortcut
 from lindisc.evaluation.shortcuts.least_squares import LeastSquaresShortcut
 
+__all__ = ["Shortcut", "shortcut_for"]
+
 
 def shortcut_for(spec: Spec) -> Shortcut:
     """The shortcuts of a closed form."""

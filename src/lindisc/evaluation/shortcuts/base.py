@@ -66,8 +66,11 @@ class Shortcut(ABC):
         """Fit each labelling at its value, or one labelling at each value."""
 
     @abstractmethod
-    def left_out(self, form: Form, data: Dataset, values: Array) -> LeftOut:
-        """Score each of a form's rows by the fit to the others, at each value."""
+    def left_out(self, form: Form, data: Dataset, values: Array, kernel: bool) -> LeftOut:
+        """Score each of a form's rows by the fit to the others, at each value.
+
+        Under a ``kernel``, the form's dimension does not depend on the rows' columns.
+        """
 
 
 def least_slack(n_rows: int, rank: int) -> float:

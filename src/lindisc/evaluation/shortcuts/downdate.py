@@ -43,10 +43,12 @@ class Removed(NamedTuple):
 class Downdate:
     """One form, set up to leave out each of its rows at each shrinkage."""
 
-    def __init__(self, spec: Fisher, form: Form, data: Dataset, gammas: Array) -> None:
+    def __init__(
+        self, spec: Fisher, form: Form, data: Dataset, gammas: Array, lone: Array | None
+    ) -> None:
         self.spec, self.form, self.data, self.gammas = spec, form, data, gammas
         self.bases = {kind: within_basis(form, kind) for kind in set((gammas > 0).tolist())}
-        self.lone = lone_columns(data.X) if gammas.any() and spec.basis is None else None
+        self.lone = lone
         self.reduced = (spec.n_components or len(form.classes)) < len(form.classes) - 1
 
     def blocks(self) -> list[Array]:

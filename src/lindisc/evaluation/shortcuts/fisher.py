@@ -13,7 +13,7 @@ from lindisc.criteria.forms import Form
 from lindisc.criteria.scatter import pooled_divisor
 from lindisc.data.source import Dataset
 from lindisc.evaluation.shortcuts.base import LeftOut, Planes, Shortcut
-from lindisc.evaluation.shortcuts.downdate import Downdate
+from lindisc.evaluation.shortcuts.downdate import Downdate, lone_columns
 from lindisc.evaluation.shortcuts.eigenbasis import Eigenbasis
 from lindisc.evaluation.shortcuts.gaussian import contrast, gaussian_rule, priors_of
 from lindisc.linalg.rows import Array
@@ -65,6 +65,7 @@ class FisherShortcut(Shortcut):
         mix, offsets = gaussian_rule(directions @ means.mT, priors, self.spec.n_components)
         return Planes(contrast(mix, 1) @ directions, contrast(offsets, 1), trusted)
 
-    def left_out(self, form: Form, data: Dataset, values: Array) -> LeftOut:
-        downdate = Downdate(self.spec, form, data, values)
+    def left_out(self, form: Form, data: Dataset, values: Array, kernel: bool) -> LeftOut:
+        lone = lone_columns(data.X) if values.any() and not kernel else None
+        downdate = Downdate(self.spec, form, data, values, lone)
         return LeftOut(downdate.blocks(), downdate.scores)

@@ -52,7 +52,7 @@ class LeastSquaresShortcut(Shortcut):
         offsets = np.broadcast_to(signed(counts) / basis.form.counts.sum(), weights.shape[:2])
         return Planes(weights, offsets, basis.resolves(values))
 
-    def left_out(self, form: Form, data: Dataset, values: Array) -> LeftOut:
+    def left_out(self, form: Form, data: Dataset, values: Array, kernel: bool) -> LeftOut:
         """A row's residual without it is its residual over 1 − h, where h is its leverage."""
         if isinstance(form, GramForm):
             scores, rank = _from_gram(form, values), len(data.y)

@@ -1,0 +1,99 @@
+"""Cross-validating any scikit-learn classifier, by fitting a clone to each training part."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from lindisc.data.source import Dataset
+from lindisc.errors import InputError
+from lindisc.evaluation.folds import ListedFolds
+from lindisc.evaluation.metrics import for_all_classes
+from lindisc.evaluation.results import CrossValidation, HeldOut, missing_note, summarise
+from lindisc.linalg.rows import Array, is_sparse, read, to_host
+from lindisc.progress import track
+
+
+def refit(
+    estimator: Any, X: Any, data: Dataset, folds: ListedFolds, groups: Any, scored: bool = True
+) -> CrossValidation:
+    """``data`` holds the labels and weights. X stays as it came, since a pipeline may need that."""
+    missing = np.zeros(len(data.classes), bool)
+
+    def held_out(fold: int) -> HeldOut:
+        train, test = folds.training_rows(fold), folds.tests[fold]
+        part, held = data.take(train), data.take(test)
+        present = part.class_weights() > 0
+        missing[~present] = True
+        if present.sum() == 1:
+            outputs = _sole_class(present, len(test))
+        else:
+            extras = _fit_arguments(
+                estimator, part.weights, None if groups is None else groups[train]
+            )
+            fitted = clone(estimator).fit(_take(X, train), data.classes[part.y], **extras)
+            outputs = _outputs(fitted, _take(X, test), data.classes, scored)
+        return HeldOut(test, np.full(len(test), fold), held.y, held.weights, *outputs)
+
+    parts = map(held_out, track(range(len(folds)), "Folds", len(folds)))
+    result = summarise(parts, folds.scheme, data.classes, len(folds))
+    return replace(result, notes=tuple(missing_note(data.classes[missing])))
+
+
+def _fit_arguments(estimator: Any, weights: Array | None, groups: Array | None) -> dict[str, Any]:
+    """Weights go to the classifier, and groups too if it holds rows out itself."""
+    prefix = ""
+    while isinstance(estimator, Pipeline):
+        name, estimator = estimator.steps[-1]
+        prefix += f"{name}__"
+    extras = {}
+    if weights is not None:
+        if not has_fit_parameter(estimator, "sample_weight") and not hasattr(
+            estimator, "estimator"
+        ):
+            raise InputError(f"{type(estimator).__name__} takes no sample_weight.")
+        extras[f"{prefix}sample_weight"] = weights
+    by_group = "Group" in type(getattr(estimator, "cv", None)).__name__
+    if groups is not None and (by_group or has_fit_parameter(estimator, "groups")):
+        extras[f"{prefix}groups"] = groups
+    return extras
+
+
+def _outputs(fitted: Any, X: Any, classes: Array, scored: bool) -> tuple[Array, Any, Any]:
+    """Predicted classes, scores and posteriors, each for all the classes."""
+    predicted = _on_host(fitted.predict(X)).reshape(-1)
+    winners = np.searchsorted(classes, predicted).clip(max=len(classes) - 1)
+    if (classes[winners] != predicted).any():
+        raise InputError(f"{type(fitted).__name__} predicts values that are not labels of y.")
+    present = np.isin(classes, getattr(fitted, "classes_", classes))
+    scores = posteriors = None
+    if scored and hasattr(fitted, "decision_function"):
+        scores = _on_host(fitted.decision_function(X)).reshape(len(winners), -1)
+        known = scores.shape[1] == (1 if present.sum() == 2 else present.sum())
+        scores = for_all_classes(scores, present) if known else None
+    if scored and hasattr(fitted, "predict_proba"):
+        posteriors = np.zeros((len(winners), len(classes)))
+        posteriors[:, present] = _on_host(fitted.predict_proba(X))
+    return winners, scores, posteriors
+
+
+def _sole_class(present: Array, n_rows: int) -> tuple[Array, Array, Array]:
+    scores = for_all_classes(np.zeros((n_rows, 1)), present)
+    return np.full(n_rows, present.argmax()), scores, np.tile(present * 1.0, (n_rows, 1))
+
+
+def _on_host(values: Any) -> Array:
+    return to_host(values) if hasattr(values, "__dlpack__") else np.asarray(values)
+
+
+def _take(X: Any, rows: Array) -> Any:
+    if hasattr(X, "iloc"):
+        return X.iloc[rows]
+    if isinstance(X, list | tuple):
+        return [X[row] for row in rows]
+    if is_sparse(X):
+        return X.tocsr()[rows]
+    return read(X, rows, None) if hasattr(X, "device") and X.ndim == 2 else X[rows]

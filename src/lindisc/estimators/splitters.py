@@ -1,0 +1,71 @@
+"""What users pass as ``cv`` and ``groups``."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn import model_selection
+
+from lindisc.data.labels import as_vector, encode_labels
+from lindisc.data.source import Dataset, Source, check_length
+from lindisc.errors import InputError
+from lindisc.evaluation.folds import ListedFolds
+from lindisc.linalg.rows import Array
+
+# The splitters that never look at the labels.
+_BLIND = (
+    "GroupKFold",
+    "GroupShuffleSplit",
+    "KFold",
+    "LeaveOneGroupOut",
+    "LeaveOneOut",
+    "LeavePGroupsOut",
+    "LeavePOut",
+    "RepeatedKFold",
+    "ShuffleSplit",
+    "TimeSeriesSplit",
+)
+
+
+def group_codes(groups: Any, source: Source) -> Array | None:
+    """Each row's group as a number, in the order of the sorted groups."""
+    if groups is None:
+        return None
+    vector = as_vector(groups, "groups")
+    if vector.dtype.kind == "f" and np.isfinite(vector).all():  # unlike labels, any number will do
+        codes = np.unique(vector, return_inverse=True)[1]
+    else:
+        codes = encode_labels(vector, "groups")[1]
+    check_length("groups", codes, int(source.class_sizes()[1].sum()))
+    return codes.astype(np.intp)
+
+
+def is_splitter(cv: Any) -> bool:
+    """Whether ``cv`` is a splitter or a list of splits, which need the rows in memory."""
+    if isinstance(cv, str | Integral):
+        return False
+    if hasattr(cv, "split") or isinstance(cv, Iterable):
+        return True
+    raise InputError(
+        f'cv must be "loo", a number of folds, a splitter or a list of splits; got {cv!r}.'
+    )
+
+
+def listed_folds(cv: Any, X: Any, data: Dataset, groups: Any) -> ListedFolds:
+    """Run a splitter once, on the caller's own X and groups."""
+    if not hasattr(cv, "split"):
+        return ListedFolds.of(cv, len(data.y))
+
+    def make(y: Array) -> ListedFolds:
+        labels = data.classes[y]
+        splits = cv.split(X, y if labels.dtype == object else labels, groups)
+        try:
+            return ListedFolds.of(splits, len(y))
+        except ValueError as error:
+            raise InputError(f"{type(cv).__name__}: {error}") from error
+
+    folds, name = make(data.y), type(cv).__name__
+    blind = name in _BLIND and type(cv) is getattr(model_selection, name)
+    return replace(folds, scheme=f"{name}, {folds.scheme}", blind=blind, remake=make)

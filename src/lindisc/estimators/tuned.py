@@ -1,0 +1,136 @@
+"""Discriminants that choose their own shrinkage or penalty."""
+
+from typing import Any, ClassVar, Self
+
+from lindisc.estimators.base import Discriminant
+from lindisc.estimators.fisher import FisherOutputs
+from lindisc.estimators.splitters import group_codes, is_splitter, listed_folds
+from lindisc.evaluation.tuning import Search
+
+
+class TunedDiscriminant(Discriminant):
+    """A closed form that is cross-validated along a path, and then fitted to all the rows."""
+
+    _candidates: ClassVar[str]
+    cv: Any
+    scoring: str
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Choose the best value, and fit with it.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+        y : labels of shape (n,), of any sortable type
+        sample_weight : array of shape (n,), optional
+            Frequencies, for fitting and for scoring.
+        groups : array of shape (n,), optional
+            Rows with the same value are held out together.
+        """
+        spec, source, cv = self._spec(), self._source(X, y, sample_weight), self.cv
+        codes = group_codes(groups, source)
+        if is_splitter(cv):
+            source = source.collect()
+            cv = listed_folds(cv, X, source, groups)
+        search = Search(spec, getattr(self, self._candidates), cv, self.scoring)
+        return self._adopt(search.fit(source, codes))
+
+
+class FisherDiscriminantCV(TunedDiscriminant, FisherOutputs):
+    """Fisher's discriminant, with its shrinkage chosen by cross-validation.
+
+    One decomposition for each fold serves all the shrinkages.
+
+    Parameters
+    ----------
+    shrinkages : list of floats from 0 to 1, or None
+        The default runs from 0.0001 to 1, and includes 0 where there are over three rows a column.
+    cv : int, "loo", scikit-learn splitter or list of (train, test) positions
+        A number means stratified folds, shuffled with a fixed seed.
+    scoring : {"accuracy", "balanced_accuracy", "roc_auc", "neg_log_loss"}
+        Among values that tie, the middle one wins.
+    priors, n_components, multiclass, standardize, basis
+        As for ``FisherDiscriminant``, whose attributes and methods this has too.
+
+    Attributes
+    ----------
+    shrinkage_ : float
+        The value that was chosen.
+    path_values_, path_scores_ : arrays of shape (n_values,)
+        The values that were tried, and their scores.
+    best_score_ : float
+        The chosen value's score. Being the best of many, it is optimistic: to estimate the accuracy
+        on new rows, pass this estimator to ``cross_validate``.
+    """
+
+    _candidates = "shrinkages"
+
+    def __init__(
+        self,
+        shrinkages: Any = None,
+        cv: Any = 5,
+        *,
+        scoring: str = "accuracy",
+        priors: Any = None,
+        n_components: int | None = None,
+        multiclass: str = "machine",
+        standardize: bool = True,
+        basis: Any = None,
+    ) -> None:
+        self.shrinkages = shrinkages
+        self.cv = cv
+        self.scoring = scoring
+        self.priors = priors
+        self.n_components = n_components
+        self.multiclass = multiclass
+        self.standardize = standardize
+        self.basis = basis
+
+
+class LeastSquaresDiscriminantCV(TunedDiscriminant):
+    """The least-squares discriminant, with its ridge penalty chosen by cross-validation.
+
+    One decomposition for each fold serves all the penalties, and one in all serves leave-one-out.
+
+    Parameters
+    ----------
+    alphas : list of floats, or None
+        The default runs from 1e-5 to 100 times the mean eigenvalue of the total scatter, and
+        includes 0 where there are over three rows a column.
+    cv : int, "loo", scikit-learn splitter or list of (train, test) positions
+        A number means stratified folds, shuffled with a fixed seed.
+    scoring : {"accuracy", "balanced_accuracy", "roc_auc", "neg_mean_squared_error"}
+        Among values that tie, the middle one wins.
+    multiclass, standardize, basis
+        As for ``LeastSquaresDiscriminant``, whose attributes and methods this has too.
+
+    Attributes
+    ----------
+    alpha_ : float
+        The value that was chosen.
+    path_values_, path_scores_ : arrays of shape (n_values,)
+        The values that were tried, and their scores.
+    best_score_ : float
+        The chosen value's score. Being the best of many, it is optimistic: to estimate the accuracy
+        on new rows, pass this estimator to ``cross_validate``.
+    """
+
+    _method = "least-squares"
+    _candidates = "alphas"
+
+    def __init__(
+        self,
+        alphas: Any = None,
+        cv: Any = 5,
+        *,
+        scoring: str = "accuracy",
+        multiclass: str = "machine",
+        standardize: bool = True,
+        basis: Any = None,
+    ) -> None:
+        self.alphas = alphas
+        self.cv = cv
+        self.scoring = scoring
+        self.multiclass = multiclass
+        self.standardize = standardize
+        self.basis = basis

@@ -1,0 +1,183 @@
+"""``cross_validate`` and ``permutation_test``, for any classifier."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from lindisc.criteria.spec import Spec
+from lindisc.data.matrix import as_rows
+from lindisc.data.source import Dataset, Source, as_source, require_classes
+from lindisc.errors import InputError
+from lindisc.estimators.base import Discriminant, NotConvergedWarning
+from lindisc.estimators.refitting import refit
+from lindisc.estimators.splitters import group_codes, is_splitter, listed_folds
+from lindisc.estimators.tuned import TunedDiscriminant
+from lindisc.evaluation import choice, permutation, validation
+from lindisc.evaluation.folds import ListedFolds, make_folds
+from lindisc.evaluation.permutation import PermutationTest
+from lindisc.evaluation.results import CrossValidation, OverTime
+from lindisc.linalg.rows import Array
+from lindisc.progress import track
+
+
+def cross_validate(
+    estimator: Any, X: Any, y: Any, cv: Any = 5, groups: Any = None, *, sample_weight: Any = None
+) -> CrossValidation | OverTime:
+    """Predict each row from a model that was fitted without it.
+
+    Fisher's discriminant and least squares share their work between the folds. Any other classifier
+    is refitted, and one that tunes itself does so inside each training part.
+
+    Parameters
+    ----------
+    estimator : classifier
+        It is left as it is.
+    X : array, data frame or sparse matrix of shape (n, d), or array of shape (n, d, n_times)
+        Trials × channels × times give a result for each time point.
+    y : labels of shape (n,)
+    cv : int, "loo", "auto", scikit-learn splitter or list of (train, test) positions
+        A number of stratified folds, shuffled with a fixed seed; leave-one-out; or whichever of
+        those two suits. Closed-form leave-one-out keeps the whole data's column scales, basis, and
+        shrinkage or penalty. All the others equal a refit on each training part.
+    groups : array of shape (n,), optional
+        Rows with the same value are held out together. A splitter is handed them.
+    sample_weight : array of shape (n,), optional
+        Frequencies, for fitting and for scoring.
+
+    Returns
+    -------
+    CrossValidation
+        With ``accuracy``, ``balanced_accuracy``, ``auc``, ``confusion`` and ``classes``, and each
+        row's ``predictions``, ``scores`` and ``posteriors``.
+
+    Examples
+    --------
+    >>> from lindisc import FisherDiscriminant
+    >>> X, y = [[0], [1], [2], [7], [8], [9]], list("aaabbb")
+    >>> cross_validate(FisherDiscriminant(), X, y, cv="loo").accuracy
+    1.0
+    """
+    spec, times = _spec_of(estimator), _over_time(estimator, X)
+    first = X[:, :, 0] if times else X
+    source = _source(spec, first, y, sample_weight)
+    codes = group_codes(groups, source)
+    if is_splitter(cv):
+        source = source.collect()
+        cv = listed_folds(cv, first, source, groups)
+    automatic = isinstance(cv, str) and cv == "auto"
+    if spec is None or (times and not choice.is_closed_loo(spec, cv, codes)):
+        cv = make_folds(source.collect(), choice.AUTO_FOLDS if automatic else cv, codes, automatic)
+
+    def at(X: Any, source: Source) -> CrossValidation:
+        if spec is None:
+            return refit(estimator, X, source.collect(), cv, codes)
+        return validation.cross_validate(spec, source, cv, codes)
+
+    result: CrossValidation | OverTime
+    if times:
+        result = OverTime([at(*point) for point in _time_points(spec, X, source.collect())])
+    else:
+        result = at(X, source)
+    for note in result.notes:
+        if note.level == "convergence":
+            warnings.warn(note.text, NotConvergedWarning, stacklevel=2)
+    return result
+
+
+def permutation_test(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    cv: Any = 5,
+    groups: Any = None,
+    n_permutations: int = 1000,
+    random_state: Any = 0,
+) -> PermutationTest:
+    """Test whether the cross-validated accuracy is higher than permuted labels give.
+
+    Parameters
+    ----------
+    estimator, X, y, cv
+        As for ``cross_validate``. Over time, p-values are corrected by the maximum statistic.
+    groups : array of shape (n,), optional
+        Labels move within their groups, or as whole groups if each group has one label.
+    n_permutations : int
+        The smallest possible p-value is 1/(1 + n_permutations).
+    random_state : int, NumPy generator or None
+        The seed of the permutations.
+
+    Returns
+    -------
+    PermutationTest
+        With ``accuracy``, ``null`` and ``p_value``.
+
+    Examples
+    --------
+    >>> from lindisc import FisherDiscriminant
+    >>> X, y = [[i + 40 * (i % 2)] for i in range(40)], [0, 1] * 20
+    >>> permutation_test(FisherDiscriminant(), X, y, n_permutations=99).p_value
+    0.01
+    """
+    spec, times = _spec_of(estimator), _over_time(estimator, X)
+    first = X[:, :, 0] if times else X
+    data = _source(spec, first, y).collect()
+    codes = group_codes(groups, data)
+    cv = listed_folds(cv, first, data, groups) if is_splitter(cv) else cv
+    shuffles = permutation.plan(spec, data, cv, codes, n_permutations, random_state)
+    points = _time_points(spec, X, data) if times else iter([(X, data)])
+
+    def by_refits(X: Any) -> Array:
+        def accuracy(y: Array, folds: ListedFolds | None) -> float:
+            assert folds is not None
+            return refit(estimator, X, replace(data, y=y), folds, codes, scored=False).accuracy
+
+        return permutation.one_by_one(accuracy, shuffles)
+
+    if spec is None:
+        scores = [by_refits(X) for X, _ in points]
+    else:
+        scores = list(permutation.accuracies(spec, (rows for _, rows in points), shuffles, codes))
+    return permutation.tested(shuffles, np.stack(scores, axis=1) if times else scores[0])
+
+
+def _spec_of(estimator: Any) -> Spec | None:
+    """The options of an estimator that is no more than its options. A subclass may do more."""
+    kind = type(estimator)
+    if isinstance(estimator, type) or not (hasattr(kind, "fit") and hasattr(kind, "predict")):
+        raise InputError(
+            f"estimator must be a classifier, such as FisherDiscriminant(); got {estimator!r}."
+        )
+    plain = isinstance(estimator, Discriminant) and not isinstance(estimator, TunedDiscriminant)
+    return estimator._spec() if plain and kind.__module__.startswith("lindisc.") else None
+
+
+def _over_time(estimator: Any, X: Any) -> bool:
+    """Whether X has time points to go through. A pipeline may itself take whole trials."""
+    if getattr(X, "ndim", 2) != 3:
+        return False
+    if X.shape[2] == 0:
+        raise InputError(f"X has no time points: its shape is {tuple(X.shape)}.")
+    while isinstance(estimator, Pipeline):
+        estimator = estimator.steps[0][1]
+    tags = getattr(estimator, "__sklearn_tags__", None)
+    return tags is None or not tags().input_tags.three_d_array
+
+
+def _source(spec: Spec | None, X: Any, y: Any, sample_weight: Any = None) -> Source:
+    """The rows; or for a classifier that reads X itself, only their labels and weights."""
+    if spec is not None:
+        return as_source(X, y, sample_weight)
+    n = X.shape[0] if hasattr(X, "shape") else len(X)
+    data = Dataset.of(np.zeros((n, 1), bool), y, sample_weight)
+    require_classes(data.classes)
+    return data
+
+
+def _time_points(spec: Spec | None, X: Any, data: Dataset) -> Iterator[tuple[Any, Dataset]]:
+    for t in track(range(X.shape[2]), "Time points", X.shape[2]):
+        rows = np.ascontiguousarray(X[:, :, t]) if isinstance(X, np.ndarray) else X[:, :, t]
+        yield rows, data if spec is None else replace(data, X=as_rows(rows)[0])

@@ -1,0 +1,135 @@
+"""Cross-validating many labellings of the same rows and folds, in matrix products.
+
+The total scatter ignores the labels, so one decomposition for each fold serves all of them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lindisc.criteria import multiclass
+from lindisc.criteria.forms import IterativeForm, ScatterForm
+from lindisc.criteria.spec import Solution, Spec
+from lindisc.data.source import Dataset
+from lindisc.evaluation.folds import ListedFolds
+from lindisc.evaluation.held_out import FoldRun
+from lindisc.evaluation.metrics import winners
+from lindisc.evaluation.problem import Problem
+from lindisc.evaluation.shortcuts import Shortcut, shortcut_for
+from lindisc.evaluation.shortcuts.eigenbasis import Eigenbasis, total_basis, whitened_basis
+from lindisc.linalg.memory import fits_in_memory
+from lindisc.linalg.rows import Array, Rows, read, to_host
+from lindisc.linalg.threads import map_shares
+from lindisc.progress import track
+
+_BATCH_CELLS = 2**16
+
+
+def can_batch(spec: Spec, data: Dataset) -> bool:
+    """Whether labellings can share their work. Each duel of one against one has its own rows."""
+    K = len(data.classes)
+    return spec.closed_form and (spec.multiclass != "ovo" or K == 2) and K <= 256
+
+
+def count_right(spec: Spec, data: Dataset, folds: ListedFolds, labellings: Array) -> Array:
+    """How many held-out rows get their own class, under each labelling (one a row)."""
+    right = np.zeros(len(labellings), np.int64)
+    for fold in track(range(len(folds)), "Permuting in folds", len(folds)):
+        train, test = folds.training_rows(fold), folds.tests[fold]
+        counts, trusted = _in_fold(spec, data, train, test, labellings)
+        alone = ListedFolds(folds.scheme, folds.n_rows, [test], [train])
+        for at in track(np.flatnonzero(~trusted), "Refitting", int((~trusted).sum())):
+            relabelled = replace(data, y=labellings[at].astype(np.intp))
+            counts[at] = count_by_refits(spec, relabelled, alone)
+        right += counts
+    return right
+
+
+def count_by_refits(spec: Spec, data: Dataset, folds: ListedFolds) -> int:
+    """The same for the data's own labels."""
+    run = FoldRun(spec, data, folds)
+    return sum(run.map(lambda piece, scores: int((winners(scores)[:, 0] == piece.data.y).sum())))
+
+
+def _in_fold(
+    spec: Spec, data: Dataset, train: Array, test: Array, labellings: Array
+) -> tuple[Array, Array]:
+    """The counts in one fold, and which of them to trust."""
+    K, B = len(data.classes), len(labellings)
+    right, trusted = np.zeros(B, np.int64), np.zeros(B, bool)
+    # Any labelling that has all the classes will do for setting the form up.
+    part = data.take(train)
+    part = part if part.class_weights().all() else replace(part, y=np.arange(len(train)) % K)
+    if len(train) < K:
+        return right, trusted
+    whole = Problem.of(spec, part)
+    splits = [] if spec.multiclass == "machine" or K == 2 else multiclass.splits("ovr", K)
+    problem = whole.split(splits[0]) if splits else whole
+    form, shortcut = problem.form, shortcut_for(problem.spec)
+    rank = min(form.dimension, len(train))
+    if isinstance(form, IterativeForm) or not rank or not fits_in_memory(16 * len(data.y) * rank):
+        return right, trusted
+    plain = isinstance(form, ScatterForm) and shortcut.value(form) == 0
+    basis = whitened_basis(form, 0) if plain else total_basis(form)  # type: ignore[arg-type]
+    own = basis.of_own(problem.data, np.arange(len(train)))
+    new = _coordinates(problem, basis, read(data.X, test, None))
+    shortcuts = [shortcut_for(whole.split(sides).spec) for sides in splits]
+
+    def fill(run: Iterator[slice]) -> None:
+        for at in run:
+            Y = labellings[at].take(train, axis=1)
+            with np.errstate(all="ignore"):  # what goes wrong is not trusted
+                means, counts = _class_means(Y, own, K)
+                if splits:
+                    scores, trusted[at] = _against_rest(shortcuts, basis, means, counts, new)
+                else:
+                    scores, trusted[at] = _scores(shortcut, basis, means, counts, new)
+            right[at] = (winners(scores) == labellings[at].take(test, axis=1)).sum(axis=1)
+
+    step = max(_BATCH_CELLS // (K * max(len(data.y) // 4, rank, K)), 1 + 32 // K)
+    map_shares(fill, B, step)
+    return right, trusted
+
+
+def _coordinates(problem: Problem, basis: Eigenbasis, X: Rows) -> Array:
+    if problem.expanded is None:
+        return basis.of_new(X)
+    r = len(basis.values)
+    planes = problem.form.columns.affine(basis.lift(np.eye(r)), np.zeros(r))
+    return to_host(problem.model(Solution(planes), problem.spec).plane_values(X))
+
+
+def _class_means(Y: Array, Z: Array, n_classes: int) -> tuple[Array, Array]:
+    """Means (B × K × r) and counts under each labelling. Z is centred, so its sums add to zero."""
+    members = (Y[:, None] == np.arange(n_classes - 1, dtype=Y.dtype)[:, None]).astype(np.float64)
+    sums = (members.reshape(-1, len(Z)) @ Z).reshape(len(Y), n_classes - 1, -1)
+    sums = np.concatenate([sums, -sums.sum(axis=1, keepdims=True)], axis=1)
+    counts = members @ np.ones(len(Z))
+    counts = np.column_stack([counts, len(Z) - counts.sum(axis=1)])
+    return sums / np.maximum(counts, 1)[..., None], counts
+
+
+def _scores(
+    shortcut: Shortcut, basis: Eigenbasis, means: Array, counts: Array, new: Array
+) -> tuple[Array, Array]:
+    """The held-out rows' scores, B × m × p, and which labellings to trust."""
+    complete = counts.all(axis=1)
+    means, counts = means * complete[:, None, None], np.maximum(counts, 1)
+    values = shortcut.values(basis, means, counts)
+    weights, offsets, trusted = shortcut.planes(basis, means, counts, np.nan_to_num(values))
+    scores = (weights.reshape(offsets.size, -1) @ new.T).reshape(*offsets.shape, -1)
+    scores += offsets[..., None]
+    return scores.swapaxes(1, 2), trusted & complete & ~np.isnan(values)
+
+
+def _against_rest(
+    shortcuts: list[Shortcut], basis: Eigenbasis, means: Array, counts: Array, new: Array
+) -> tuple[Array, Array]:
+    def one(k: int) -> tuple[Array, Array]:
+        sizes = np.column_stack([counts.sum(axis=1) - counts[:, k], counts[:, k]])
+        rest = -means[:, k] * sizes[:, 1:] / np.maximum(sizes[:, :1], 1)
+        return _scores(shortcuts[k], basis, np.stack([rest, means[:, k]], axis=1), sizes, new)
+
+    scores, trusted = zip(*map(one, range(len(shortcuts))), strict=True)
+    return np.concatenate(scores, axis=2), np.all(trusted, axis=0)
