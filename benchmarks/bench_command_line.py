@@ -84,7 +84,9 @@ def job(name, make, *options, engines=(), target=None):
         f"pandas ({engine}) + scikit-learn": lambda e=engine: python("-c", SCRIPT, make(), e)
         for engine in engines
     }
-    return Job(name, lambda: python(*command()), peers, same_errors, target, remark=peak)
+    return Job(
+        name, lambda: python(*command()), peers, same_errors, target, remark=peak, prepare=make
+    )
 
 
 def same_errors(ours, theirs):
@@ -98,7 +100,7 @@ def jobs():
     yield job("fit iris, with leave-one-out", iris, engines=["c"], target=2)
     yield job("fit --cv none, 1M × 50 CSV", large_csv, *none, engines=["c"], target=2)
     yield job("the same, against Arrow's parser", large_csv, *none, engines=["pyarrow"])
-    yield job("fit with 10 folds, 1M × 50 CSV", large_csv, "--cv", "10")
+    yield job("fit --cv 10, 1M × 50 CSV", large_csv, "--cv", "10")
     for millions in (1, 10):
         name = f"fit --cv none, {millions}M × 50 Parquet, {0.4 * millions:g} GB"
         yield job(name, lambda m=millions: parquet(m), *none)

@@ -29,6 +29,7 @@ class Job:
     floor: Callable[[], Any] | None = None
     slack: float = 1.2
     remark: Callable[[Any], str] | None = None
+    prepare: Callable[[], Any] = lambda: None  # makes what is too slow to make in the warm-up
 
 
 def best_time(run: Callable[[], Any], budget: float = 1.0) -> tuple[float, Any]:
@@ -61,6 +62,7 @@ def best_case(run: Callable[[], Any]) -> tuple[float, Any]:
 
 def measure(job: Job) -> str:
     """Time a job and its peers, and return one row of a Markdown table."""
+    job.prepare()
     ours, result = best_time(job.ours)
     fastest, remarks = (math.inf, ""), []
     for name, peer in job.peers.items():
