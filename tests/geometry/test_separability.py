@@ -110,6 +110,43 @@ def test_verdict_and_rows_survive_affine_maps_and_storage(change):
         assert result.verify(changed, y)
 
 
+def rare_skewed_columns(rng, spread):
+    """Their witnesses have weights across many orders of magnitude."""
+    n, d = rng.integers(100, 500), rng.integers(30, 120)
+    X = np.round(np.exp(spread(rng) * rng.normal(size=(n, d))), 2)
+    return X * (rng.random((n, d)) < rng.random(d) ** 4 / 2), rng.integers(0, 2, n)
+
+
+@pytest.mark.parametrize("seed", range(185, 195))
+def test_chains_of_rare_skewed_columns_agree_with_linear_programming(seed):
+    X, y = rare_skewed_columns(np.random.default_rng(seed), lambda rng: 2)
+    result, (verdict, rows) = separability(X, y), by_linear_program(X, y)
+    assert (result.verdict, result.separated.tolist()) == (verdict, rows.tolist())
+
+
+@pytest.mark.parametrize("seed", [41, 572])
+def test_a_witness_lost_in_its_errors_ties_no_rows(seed):
+    X, y = rare_skewed_columns(np.random.default_rng(seed), lambda rng: rng.choice([2, 3, 4]))
+    assert separability(X, y).verdict in (by_linear_program(X, y)[0], "undecided")
+
+
+def test_the_rounding_of_computed_columns_separates_nothing():
+    for seed in range(200):
+        rng = np.random.default_rng(seed)
+        X, y = base(d=2 + seed % 7, seed=seed, sep=0)
+        X = np.round(X + 10.0 ** (seed % 5), 2)
+        X = np.c_[X, X @ rng.random((X.shape[1], 1 + seed % 3))]
+        assert separability(X, y).verdict == "overlapping"
+        dummy = (y == 1) & (np.arange(200) < 6)
+        assert separability(np.c_[X, dummy], y).separated.tolist() == [1, 3, 5]
+
+
+def test_a_witness_of_hundreds_of_sparse_rows_holds(data_dir):
+    table = pl.read_csv(data_dir / "mnist_train.csv.gz").to_numpy()
+    table = table[np.isin(table[:, -1], [4, 9])].astype("u1")
+    assert separability(table[:, :-1], table[:, -1]).verdict == "quasi-separable"
+
+
 @pytest.mark.parametrize(("d", "count"), [(2, 12), (3, 102), (4, 1880)])
 def test_threshold_functions_are_counted(d, count):
     """One labelling stands for all that the cube's symmetries turn it into."""

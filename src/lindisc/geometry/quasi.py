@@ -15,11 +15,12 @@ from lindisc.geometry.descent import CLEAR, descend
 from lindisc.geometry.exact import ON_PLANE
 from lindisc.geometry.inequalities import EPS, Inequalities
 from lindisc.geometry.witness import Witness
-from lindisc.geometry.working_set import Effort, unit_rows
+from lindisc.geometry.working_set import Effort, Outcome, lowest, unit_rows
 from lindisc.linalg.rows import Array
 from lindisc.linalg.threads import serial_blas
 
 _PROBES = 8
+_STRAINED = 1e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,7 @@ class _Remainder:
 
     Z: Inequalities
     basis: Array  # orthonormal rows
+    pivots: Array  # the tied rows that it was made from
     probes: Array
     gauges: Array
     lengths: Array  # estimated; zero for a tied row
@@ -42,7 +44,7 @@ class _Remainder:
     def of(cls, Z: Inequalities) -> "_Remainder":
         n, width = Z.shape
         probes, gauges = np.random.default_rng(0).standard_normal((2, _PROBES, width))
-        return cls(Z, np.empty((0, width)), probes, gauges, np.ones(n))
+        return cls(Z, np.empty((0, width)), np.empty(0, np.intp), probes, gauges, np.ones(n))
 
     def project(self, vectors: Array) -> Array:
         return vectors - (vectors @ self.basis.T) @ self.basis
@@ -65,40 +67,62 @@ class _Remainder:
         A row of small weight may be there only by rounding, and a row near the span of the others
         gives a poor direction. Both kinds wait for another round.
         """
-        from scipy.linalg import qr, solve_triangular
-
         whole, lengths = unit_rows(self.Z[duels])
-        rows, errors = self.project(whole), self._errors(whole)
-        weights = weights * lengths
-        shares = weights * np.linalg.norm(rows, axis=1)
-        sure = np.flatnonzero(shares >= min(1e-2 * shares.max(), 1e8 * weights @ errors))
-        longest = np.abs(rows[sure]).max()
-        rows = self.project(rows[sure]) / errors[sure, None]  # again, for rows that were cut short
-        Q, R, order = qr(rows.T, mode="economic", pivoting=True, check_finite=False)
-        sizes = np.abs(np.diag(R))
-        rank = np.count_nonzero(sizes > max(4, 1e-4 * sizes[0]))
-        left, tied = self.lengths.copy(), sure[order[:rank]] if rank else sure
-        left[duels[tied]] = 0
-        if rank == 0:  # nothing is left of these rows but their errors
-            return replace(self, lengths=left) if longest <= ON_PLANE else None
-        random = np.random.default_rng(1 + len(self.basis))
-        misses = random.standard_normal((rank, _PROBES)) - whole[tied] @ self.gauges.T
-        steps = solve_triangular(R[:rank, :rank], misses / errors[tied, None], trans="T")
-        Q = self.project(Q[:, :rank].T)
-        basis = np.vstack([self.basis, Q])
-        return replace(self, basis=basis, gauges=self.gauges + steps.T @ Q, lengths=left)
+        left, weights = np.linalg.norm(self.project(whole), axis=1), weights * lengths
+        shares, doubt = weights * left, weights @ self._errors(whole)
+        sure = shares >= min(1e-2 * shares.max(), 1e8 * doubt)
+        sure &= (shares >= 1e4 * doubt) | (left <= ON_PLANE)
+        if not sure.any():
+            return None
+        wider = self._spanning(duels[sure])
+        tied = wider.pivots[len(self.pivots) :]
+        if not tied.size:  # nothing is left of these rows but their errors
+            tied = duels[sure & (left <= ON_PLANE)]
+        if not tied.size:
+            return None
+        lengths = self.lengths.copy()
+        lengths[tied] = 0
+        return replace(wider, lengths=lengths).measured()
 
-    def measured(self) -> "_Remainder":
+    def measured(self, may_rebuild: bool = True) -> "_Remainder":
         """With the lengths brought up to date."""
         if self.freedom <= 0:
             return replace(self, lengths=np.zeros_like(self.lengths))
-
-        def length(g: Array) -> Array:
-            left, gauge, whole = _typical(g.reshape(len(g), 3, -1)).T
-            return np.where(left > np.minimum(64 * EPS * gauge, ON_PLANE * whole), left, 0)
-
         vectors = np.vstack([self.project(self.probes), self.gauges, self.probes])
-        return replace(self, lengths=self.Z.map_values(vectors, length) * (self.lengths > 0))
+        left, gauge, whole = self.Z.map_values(
+            vectors, lambda g: _typical(g.reshape(len(g), 3, -1))
+        ).T
+        live = (self.lengths > 0) & (left > np.minimum(64 * EPS * gauge, ON_PLANE * whole))
+        current, strain = replace(self, lengths=left * live), gauge / whole * ~live
+        strained = np.flatnonzero(strain > _STRAINED)
+        if not (may_rebuild and live.any() and strained.size):
+            return current
+        # A tied row that is a large combination of the pivots would make a better pivot.
+        better = lowest(-strain, strained, len(self.pivots))
+        fresh = _Remainder.of(self.Z)._spanning(np.union1d(self.pivots, better), len(self.pivots))
+        return replace(fresh, lengths=current.lengths).measured(may_rebuild=False)
+
+    @serial_blas()
+    def _spanning(self, duels: Array, rank: int | None = None) -> "_Remainder":
+        """With new pivots: the rows that stand out most from the span, for their errors."""
+        from scipy.linalg import qr, solve_triangular
+
+        whole = unit_rows(self.Z[duels])[0]
+        errors = self._errors(whole)[:, None]
+        rows = self.project(self.project(whole)) / errors  # twice, for rows that are cut short
+        Q, R, order = qr(rows.T, mode="economic", pivoting=True, check_finite=False)
+        sizes = np.abs(np.diag(R))
+        rank = rank or int(np.count_nonzero(sizes > max(4, 1e-4 * sizes.max(initial=0))))
+        new, Q = order[:rank], self.project(Q[:, :rank].T)
+        normal = np.random.default_rng(1 + len(self.basis)).standard_normal((rank, _PROBES))
+        misses = (normal - whole[new] @ self.gauges.T) / errors[new]
+        steps = solve_triangular(R[:rank, :rank], misses, trans="T", check_finite=False)
+        return replace(
+            self,
+            basis=np.vstack([self.basis, Q]),
+            pivots=np.concatenate([self.pivots, duels[new]]),
+            gauges=self.gauges + steps.T @ Q,
+        )
 
     def _errors(self, whole: Array) -> Array:
         return 4 * EPS * np.maximum(_typical(whole @ self.gauges.T), 1)
@@ -114,25 +138,32 @@ def separated_rows(Z: Inequalities, witness: Witness) -> tuple[Array, Array] | N
 
     Z has two classes, which the witness shows not to be strictly separable.
     """
-    rest, duels, weights = _Remainder.of(Z), witness.rows, witness.weights
-    while True:
-        with serial_blas():
-            smaller = rest.tie(duels, weights)
-        if smaller is None:
-            return None
-        rest = smaller.measured()
-        live = rest.lengths > 0
-        if not live.any():
+    rest = _Remainder.of(Z).tie(witness.rows, witness.weights)
+    while rest is not None:
+        if not rest.lengths.any():
             return np.empty(0, np.intp), np.zeros(Z.shape[1])
-        a, scores = descend(Z, Effort(), live, rest.project)
-        if scores.min() < CLEAR:
-            # Without a guess, start from the longest rows, whose directions are the most exact.
-            guess = scores if a.any() else np.where(live, -rest.lengths, np.inf)
-            outcome = working_set.solve(rest, guess, Effort(), enough=CLEAR)
-            if outcome.solved is None or not np.isfinite(outcome.weights).all():
-                return None
-            if not outcome.solved:
-                duels, weights = outcome.duels, outcome.weights / outcome.lengths
-                continue
-            a = outcome.a
-        return np.flatnonzero(live), rest.project(a)
+        outcome = _search(rest)
+        if outcome.solved is None or not np.isfinite(outcome.weights).all():
+            return None
+        if not outcome.solved:
+            rest = rest.tie(outcome.duels, outcome.weights / outcome.lengths)
+            continue
+        a, live = rest.project(outcome.a), rest.lengths > 0
+        # A column computed from others leaves all rows off their span by its rounding. The few
+        # that were too far off to be tied must not pass for separated.
+        scores = Z @ a
+        faint = live & (rest.lengths <= ON_PLANE) & (scores <= 100 * np.abs(scores[~live]).max())
+        if not faint.any():
+            return np.flatnonzero(live), a
+        rest = replace(rest, lengths=rest.lengths * ~faint)
+    return None
+
+
+def _search(rest: _Remainder) -> Outcome:
+    live = rest.lengths > 0
+    a, scores = descend(rest.Z, Effort(), live, rest.project)
+    if scores.min() >= CLEAR:
+        return Outcome(True, a, *np.empty((3, 0)))
+    # Without a guess, start from the longest rows, whose directions are the most exact.
+    guess = scores if a.any() else np.where(live, -rest.lengths, np.inf)
+    return working_set.solve(rest, guess, Effort(), enough=CLEAR)

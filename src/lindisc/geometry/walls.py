@@ -8,7 +8,7 @@ from lindisc.linalg.threads import serial_blas
 from lindisc.progress import track
 
 _BLOCK = 2048
-_TOLERANCE = 1e-13
+_TOLERANCE = 1e-14
 
 
 def extreme_rows(Z: Array, scores: Array) -> Array:
@@ -51,9 +51,9 @@ def _spanning(walls: Array, z: Array) -> Array | None:
     if len(walls) == 0:
         return None
     weights, distance = nnls(walls.T, z, maxiter=100 * (len(z) + 10))
-    return walls[weights > 0] if distance <= _TOLERANCE else None
+    return walls[weights > 0] if distance <= _TOLERANCE * weights.sum() else None
 
 
 def _within(corner: Array, rows: Array) -> Array:
-    weights = np.maximum(rows @ np.linalg.pinv(corner), 0)
-    return np.abs(weights @ corner - rows).max(axis=1, initial=0) <= _TOLERANCE
+    weights = np.maximum(np.linalg.lstsq(corner.T, rows.T)[0].T, 0)
+    return np.linalg.norm(weights @ corner - rows, axis=1) <= _TOLERANCE * weights.sum(axis=1)
