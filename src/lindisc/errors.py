@@ -12,6 +12,10 @@ class TooLargeError(InputError):
     """The job would not fit in memory. The message gives its size and a way out."""
 
 
+class NotFiniteError(InputError):
+    """X contains NaN or infinity. The message names the first."""
+
+
 class LindiscWarning(UserWarning):
     """The result stands, but something about it needs the user's attention."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from lindisc.basis.expanded import Expanded
@@ -11,7 +12,7 @@ from lindisc.criteria.closed_form import ClosedForm
 from lindisc.criteria.forms import ScatterForm, choose_form
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.criteria.spec import Solution, Spec
-from lindisc.data.source import Dataset, Source, require_classes
+from lindisc.data.source import Dataset, Source, naming_bad_values, require_classes
 from lindisc.errors import InputError
 from lindisc.linalg.rows import Array
 from lindisc.model import Model
@@ -23,10 +24,11 @@ def fit(spec: Spec, source: Source) -> Model:
         return fit_expanded(expand(spec, source))
     if uses_stats(spec, source):
         return fit_stats(spec, gather_stats(spec, source), source)
-    data = source.collect().compact()
-    solution = _solve_scheme(
-        spec, data.classes, lambda: spec.solve(data), lambda splits: spec.solve_splits(data, splits)
-    )
+    whole = source.collect()
+    data = whole.compact()
+    with naming_bad_values(whole):
+        solve, solve_splits = partial(spec.solve, data), partial(spec.solve_splits, data)
+        solution = _solve_scheme(spec, data.classes, solve, solve_splits)
     return Model(spec, data.classes, solution, data.shape[1], data.names)
 
 

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lindisc.errors import InputError, listing
+from lindisc.errors import InputError, NotFiniteError, listing
 from lindisc.linalg.rows import (
     Array,
     ColumnRows,
@@ -83,7 +83,7 @@ def require_finite(X: Rows, names: Names = None, first_row: int = 0) -> None:
             values = dense(block, bad[:1])[0]
             column = int(np.argmin(np.isfinite(values)))
             what = "NaN" if np.isnan(values[column]) else "infinity"
-            raise InputError(
+            raise NotFiniteError(
                 f"X contains {what} at row {first_row + rows.start + bad[0]}, "
                 f"{name_columns([column], names)}. Leave such rows out, or fill them in."
             )

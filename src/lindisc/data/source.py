@@ -3,6 +3,7 @@
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, TypeVar
@@ -10,8 +11,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from lindisc.data.labels import as_vector, encode_labels
-from lindisc.data.matrix import Names, as_rows, is_dask
-from lindisc.errors import InputError
+from lindisc.data.matrix import Names, as_rows, is_dask, require_finite
+from lindisc.errors import InputError, NotFiniteError
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array, Rows, SubsetRows, dense, is_sparse, on_device, read
 
@@ -180,6 +181,16 @@ def concatenate(chunks: list[Dataset]) -> Dataset:
         return None if parts[0] is None else np.concatenate(parts)
 
     return Dataset(X, y, classes, joined("weights"), joined("margins"), chunks[0].names)
+
+
+@contextmanager
+def naming_bad_values(data: Dataset) -> Iterator[None]:
+    """Work on a subset of the rows, and name any NaN by its row in the whole."""
+    try:
+        yield
+    except NotFiniteError:
+        require_finite(data.X, data.names)
+        raise
 
 
 def require_classes(classes: Array) -> None:
