@@ -1,6 +1,6 @@
 """Five passes of the perceptron, and small fits, beside scikit-learn and mlpack.
 
-"Same rule" is the peers': raw rows, and the last weights. "Defaults" also standardises and averages.
+"Same rule" takes raw rows and the last weights, as they do. "Defaults" standardises and averages.
 """
 
 from functools import cache, partial

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -51,12 +53,12 @@ def test_default_steps_suit_real_data(data_dir, solver, tolerance, file):
 
 
 @SOLVERS
-@pytest.mark.filterwarnings("ignore::lindisc.LindiscWarning")
 @pytest.mark.parametrize("alpha", [0, "as-needed"])
 def test_wide_rows_with_a_constant_column(solver, tolerance, alpha):
     X, y = base(40, 200)
     X[:, 3] = 0.1
-    exact = LeastSquaresDiscriminant(alpha).fit(X, y).coef_
+    with warnings.catch_warnings(action="ignore"):  # it names the column
+        exact = LeastSquaresDiscriminant(alpha).fit(X, y).coef_
     model = LeastSquaresDiscriminant(alpha, solver).fit(X, y)
     assert model.converged_
     assert_allclose(model.coef_, exact, atol=tolerance * np.abs(exact).max())

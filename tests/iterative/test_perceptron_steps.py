@@ -179,6 +179,7 @@ def test_starting_weights_that_separate_are_kept(store, rule, scheme):
     model.fit(store(X), y, coef_init=first.coef_, intercept_init=first.intercept_)
     assert model.n_updates_ == 0
     assert_allclose(weights(model), weights(first), atol=1e-9)
+    assert_allclose(weights(model.partial_fit(store(X), y)), weights(first), atol=1e-9)
 
 
 def test_each_pass_visits_every_row_once_in_a_new_order():

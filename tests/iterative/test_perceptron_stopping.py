@@ -16,7 +16,15 @@ from problems import base, real_table
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from lindisc import InputError, PerceptronDiscriminant, load_model, save_model, sign_normalize
+from lindisc import (
+    InputError,
+    Kernel,
+    PerceptronDiscriminant,
+    Polynomial,
+    load_model,
+    save_model,
+    sign_normalize,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -223,3 +231,31 @@ def test_a_refused_batch_changes_nothing():
 def test_bad_options_are_named(options, start, message):
     with pytest.raises(InputError, match=message):
         PerceptronDiscriminant(**options).fit(*base(), **start)
+
+
+@pytest.mark.parametrize("basis", [Polynomial(2), Kernel("rbf", n_landmarks=20)], ids=repr)
+@pytest.mark.parametrize("scheme", ["machine", "ovr"])
+def test_partial_fit_goes_on_in_a_fitted_basis(basis, scheme):
+    X, y = base(90, 2, 3, sep=1)
+    options = {"multiclass": scheme, "record": True}
+    with pytest.warns(ConvergenceWarning):
+        whole = PerceptronDiscriminant(**options, basis=basis, max_iter=2).fit(X + 5, y)
+        begun = PerceptronDiscriminant(**options, basis=basis, max_iter=1).fit(X + 5, y)
+    batched = PerceptronDiscriminant(**options, basis=basis.fit(X + 5)).partial_fit(X + 5, y)
+    for model in (begun, batched):
+        model.partial_fit(X + 5, y)
+        assert_allclose(model.decision_function(X + 5), whole.decision_function(X + 5), atol=1e-6)
+        ours, theirs = (
+            m.history_ if scheme == "machine" else m.history_[1] for m in (model, whole)
+        )
+        assert_allclose(ours.weights, theirs.weights, atol=1e-6)
+    with pytest.raises(InputError, match="already fitted"):
+        PerceptronDiscriminant(basis=basis).partial_fit(X, y)
+
+
+@SCHEMES
+def test_a_batch_without_weight_changes_nothing(scheme):
+    X, y = base(k=3)
+    model = PerceptronDiscriminant(multiclass=scheme).partial_fit(X, y)
+    before = model.decision_function(X)
+    assert_allclose(model.partial_fit(X + 9, y, sample_weight=0).decision_function(X), before)

@@ -1,4 +1,4 @@
-"""The single-sample loops: all of the package's compiled code.
+"""The compiled loops of the single-sample rules.
 
 It is one file because Numba's cache does not notice edits to others. Importing it loads Numba, so
 callers import it on first use. The loops allocate nothing, release the GIL, and stop at a visit
@@ -6,7 +6,7 @@ that the caller names, which leaves room for Ctrl-C. A few overloaded row operat
 serve dense and sparse rows.
 """
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,27 +16,17 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 from lindisc.criteria.sweep import GANG, LANES, LAST_ERROR, LAST_UPDATE, LONGEST, UPDATES, DenseRows
+from lindisc.linalg.jit import compiled
 
 NOT_FINITE = -1
 """What a loop returns in place of its position when a score is NaN or infinite."""
 
-# Sums may be reordered, which vectorises them, but NaN keeps its meaning. Counting references to
-# arrays would cost more than the arithmetic on a short row.
-_OPTIONS: dict[str, Any] = {
-    "fastmath": {"reassoc", "contract"},
-    "error_model": "numpy",
-    "_nrt": False,
-    "no_cfunc_wrapper": True,
-}
-_INNER = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
-_inner = njit(**_INNER)
-
-
-def _loop(function: Callable[..., int]) -> Any:
-    try:
-        return njit(nogil=True, cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no folder can be written, so every process compiles for itself
-        return njit(nogil=True, **_OPTIONS)(function)
+# Counting references to arrays would cost more than the arithmetic on a short row.
+_LEAN: Any = {"_nrt": False, "no_cfunc_wrapper": True}
+_INNER: Any = _LEAN | {"forceinline": True, "no_cpython_wrapper": True, "error_model": "numpy"}
+_loop = partial(compiled, **_LEAN)
+_inner: Any = njit(**_INNER)
+_intrinsic: Any = intrinsic
 
 
 def _by_storage(dense: Any, sparse: Any) -> Any:
@@ -82,7 +72,7 @@ def _repeated(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_WORD, LANES)(None))
 
 
-@intrinsic
+@_intrinsic
 def _load(typing_context: Any, array: Any, at: Any, count: Any) -> Any:
     """``count`` items from a flat position, as float64, followed by zeros."""
 
@@ -100,7 +90,7 @@ def _load(typing_context: Any, array: Any, at: Any, count: Any) -> Any:
     return _lanes(array, types.intp, types.intp), generate
 
 
-@intrinsic
+@_intrinsic
 def _store(typing_context: Any, array: Any, at: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, _VECTOR)
@@ -109,20 +99,20 @@ def _store(typing_context: Any, array: Any, at: Any, vector: Any) -> Any:
     return types.void(array, types.intp, _lanes), generate
 
 
-@intrinsic
+@_intrinsic
 def _spread(typing_context: Any, value: Any) -> Any:
     """One number in every lane."""
     return _lanes(types.float64), lambda context, builder, _, given: _repeated(builder, given[0])
 
 
-@intrinsic
+@_intrinsic
 def _madd(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
     """a · b + c."""
     name = f"llvm.fmuladd.v{LANES}f64"
     return _lanes(a, b, c), lambda context, builder, _, given: _call(builder, name, _VECTOR, given)
 
 
-@intrinsic
+@_intrinsic
 def _sum(typing_context: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         name, zero = f"llvm.vector.reduce.fadd.v{LANES}f64", ir.DoubleType()(-0.0)
@@ -131,7 +121,7 @@ def _sum(typing_context: Any, vector: Any) -> Any:
     return types.float64(vector), generate
 
 
-@intrinsic
+@_intrinsic
 def _prefetch(typing_context: Any, array: Any, at: Any) -> Any:
     """Ask for the cache line of a flat position. It cannot fault."""
 
@@ -197,25 +187,39 @@ def _score_dense(rows: Any, i: int, soon: int, A: Any, g: Any, turn: int) -> Non
             g[np.uintp(k + member)] = _sum(sums[member])
 
 
+@_inner
+def _term(rows: Any, A: Any, at: int) -> float:
+    return A[0, rows.indices[np.uintp(at)]] * rows.data[np.uintp(at)]
+
+
 def _score_sparse(rows: Any, i: int, soon: int, A: Any, g: Any, turn: int) -> None:
     m, d = len(g), A.shape[1] - 2
     first, last = np.intp(rows.indptr[i]), np.intp(rows.indptr[i + 1])
-    for at in range(np.intp(rows.indptr[soon]), np.intp(rows.indptr[soon + 1]) + 7, 8):
-        _prefetch(rows.data, at)
-        _prefetch(rows.indices, at)
+    ahead = np.intp(rows.indptr[soon]) - first
     _prefetch(rows.drift, soon)
     if m == 1:
-        total = 0.0
-        for at in range(np.uintp(first), np.uintp(last)):
-            total += A[0, rows.indices[at]] * rows.data[at]
-        g[0] = total
+        at, even, odd = first, 0.0, 0.0
+        while at + 4 <= last:
+            _prefetch(rows.data, at + ahead)
+            _prefetch(rows.indices, at + ahead)
+            even += _term(rows, A, at) + _term(rows, A, at + 2)
+            odd += _term(rows, A, at + 1) + _term(rows, A, at + 3)
+            at += 4
+        _prefetch(rows.data, last + ahead)
+        _prefetch(rows.indices, last + ahead)
+        while at < last:
+            even += _term(rows, A, at)
+            at += 1
+        g[0] = even + odd
     else:
         for k in range(0, m, LANES):
             totals = _spread(0.0)
-            for at in range(np.uintp(first), np.uintp(last)):
-                place = np.intp(rows.indices[at]) * m + k
-                _prefetch(A, place + 2 * LANES - 1)
-                totals = _madd(_load(A, place, m - k), _spread(rows.data[at]), totals)
+            for at in range(first, last):
+                place = np.intp(rows.indices[np.uintp(at)]) * m + k
+                _prefetch(rows.data, at + ahead)
+                _prefetch(rows.indices, at + ahead)
+                _prefetch(A, place + min(2 * LANES, m - k) - 1)
+                totals = _madd(_load(A, place, m - k), _spread(rows.data[np.uintp(at)]), totals)
             _store(g, k, totals)
     for k in range(m):
         g[k] += A[k, d] * (rows.lift - rows.drift[i]) - A[k, d + 1]
@@ -320,7 +324,7 @@ def perceptron(rows: Any, sample: Any, rule: Any, book: Any, start: int, stop: i
         own, visit = np.intp(order[at, 1]), book.visits + now
         for problem in range(len(tally)):
             if machine:
-                k, rival, sign = own, _strongest_rival(g, own), 1.0
+                k, rival, sign = int(own), _strongest_rival(g, own), 1.0
                 value = g[own] - g[rival]
             else:
                 k, rival, sign = problem, -1, rule.sides[problem, own]

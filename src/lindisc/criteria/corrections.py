@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from lindisc.criteria.perceptron import Perceptron
 
 _ROUNDING = 1e-12
-_GLANCE = 512
+_GLANCE = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,12 +107,17 @@ class Problem:
 
     def separated_by(self, A: Array) -> bool:
         """Whether the rule would end at these weights."""
-        least, y = self.spec.goal + self.tie, self.source.y[:_GLANCE]
-        if len(self.source.y) > 4 * _GLANCE:  # most weights fail on the first few rows
-            g = self.rows.take(slice(_GLANCE)).scores(A)
-            if _products(g, y if self.sides is None else self.sides[y], self.source).min() <= least:
+        y, least = self.source.y, self.spec.goal + self.tie
+        if len(y) <= _GLANCE:
+            return bool(self.products(A).min() > least)
+        start = 0
+        while start < len(y):  # most weights fail early, so the blocks start small
+            rows = slice(start, 3 * start + _GLANCE)
+            sides = y[rows] if self.sides is None else self.sides[y[rows]]
+            if _products(self.rows.take(rows).scores(A), sides, self.source).min() <= least:
                 return False
-        return bool(self.products(A).min() > least)
+            start = rows.stop
+        return True
 
     def errors(self, A: Array) -> float:
         """How many rows these weights misclassify."""

@@ -120,7 +120,7 @@ def _iterate(spec: HoKashyap, Z: _Duels, inverse: _Inverse) -> Solution:
         ):
             reason = "overlap"
             break
-    details = {
+    details: dict[str, object] = {
         "separable": {"separated": True, "overlap": False}.get(reason),
         "stop_reason": reason,
         "n_iter": len(values),

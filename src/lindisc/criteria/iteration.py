@@ -21,7 +21,7 @@ from lindisc.options import check_number
 T = TypeVar("T")
 R = TypeVar("R")
 
-_LEAST_EFFORT = 2e9
+_LEAST_EFFORT = 3e8  # multiplications: some hundredths of a second
 
 Rate: TypeAlias = float | Callable[[int], float]
 """A learning rate: a number, or a function of the step number k = 1, 2, …"""
@@ -76,7 +76,7 @@ def rates(rate: Rate, first: int, count: int, high: float = math.inf, needed: in
     """
     if not callable(rate):
         return np.array([rate], dtype=np.float64)
-    values = []
+    values: list[float] = []
     for k in range(first, first + count):
         value = rate(k)
         if not ((type(value) is float or isinstance(value, Real)) and 0 < value < high):
@@ -113,7 +113,7 @@ class OverlapTest:
         if self.separable is None:
             cells = data.X.nnz if is_sparse(data.X) else data.X.size
             spent = n_passes * cells * n_functions(len(data.classes))
-            self.separable = strict_separation(data, _LEAST_EFFORT + spent).separable
+            self.separable = strict_separation(data, _LEAST_EFFORT + spent / 2).separable
         return self.separable is False
 
     @property

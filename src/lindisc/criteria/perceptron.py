@@ -20,7 +20,7 @@ from lindisc.criteria.single_sample import SingleSample
 from lindisc.criteria.spec import Solution, Spec
 from lindisc.criteria.sweep import Layout
 from lindisc.criteria.training import Passes, one_pass, train
-from lindisc.criteria.working_rows import WorkingRows, in_memory
+from lindisc.criteria.working_rows import Moments, WorkingRows, in_memory
 from lindisc.data.source import Dataset
 from lindisc.errors import InputError
 from lindisc.geometry.augmented import n_functions
@@ -30,6 +30,7 @@ from lindisc.linalg.threads import n_threads
 from lindisc.options import check_choice, check_flag, check_number
 
 _Course: TypeAlias = Callable[[list[Problem], Passes], list[Solution]]
+_Origin: TypeAlias = PerceptronState | Array  # where training left off, or starting weights
 
 _CELLS_FOR_THREADS = 2**17
 
@@ -92,20 +93,16 @@ class Perceptron(Spec):
     def solve_splits(self, data: Dataset, splits: Sequence[Array]) -> list[Solution]:
         return _solve(self, data, splits, None, train)
 
-    def resume(self, data: Dataset, earlier: Solution | None) -> Solution:
-        """Make one more pass, over a batch that lists all classes and may lack rows of some."""
-        n_classes = len(data.classes)
-        joint = n_classes == 2 or self.multiclass == "machine"
-        splits: Sequence[Any] = [None] if joint else multiclass.splits(self.multiclass, n_classes)
-        states = None
-        if earlier is not None:
-            states = [earlier.details["state"]] if joint else earlier.details["state"]
-        parts = _solve(self, data, splits, states, one_pass)
-        if self.record and earlier is not None and "history" in earlier.details:
-            before = [earlier.details["history"]] if joint else earlier.details["history"]
-            for part, history in zip(parts, before, strict=True):
-                part.details["history"] = history + part.details["history"]
-        return parts[0] if joint else multiclass.combine(self.multiclass, data.classes, parts)
+    def resume(self, data: Dataset, earlier: Any) -> Solution:
+        """Make one more pass, over a batch that lists all classes and may lack rows of some.
+
+        ``earlier`` is the ``state`` in the last solution's details, or None for the first batch.
+        """
+        if len(data.classes) == 2 or self.multiclass == "machine":
+            return _solve(self, data, [None], earlier and [earlier], one_pass)[0]
+        splits = multiclass.splits(self.multiclass, len(data.classes))
+        parts = _solve(self, data, splits, earlier, one_pass)
+        return multiclass.combine(self.multiclass, data.classes, parts)
 
 
 def _solve(
@@ -117,8 +114,7 @@ def _solve(
 ) -> list[Solution]:
     """Take each split through ``course``. The split None is the data's own problem."""
     data, seed = in_memory(data), seed_of(spec.random_state) if spec.shuffle else None
-    if states is None:
-        states = _first_states(spec, data, splits)
+    origins = _starts(spec, data, splits) if states is None else states
     parallel = spec.rule == "single" and math.prod(data.shape) >= _CELLS_FOR_THREADS
 
     def run(problems: list[Problem], layout: Layout, abandoned: Event) -> list[Solution]:
@@ -127,20 +123,20 @@ def _solve(
         return course(problems, SingleSample(problems[0], layout, seed, abandoned).advance)
 
     def run_duel(number: int, abandoned: Event) -> list[Solution]:
-        problems = _problems(spec, data.regroup(splits[number]), [None], [states[number]])
+        problems = _problems(spec, data.regroup(splits[number]), [None], [origins[number]])
         return run(problems, Layout(problems[0].rows), abandoned)
 
     if splits[0] is not None and splits[0].min() < 0:
         parts = run_jobs(run_duel, range(len(splits)), parallel)
     else:
-        problems = _problems(spec, data, splits, states)
+        problems = _problems(spec, data, splits, origins)
         layout, teams = Layout(problems[0].rows), _teams(spec, problems, parallel)
         parts = run_jobs(lambda team, abandoned: run(team, layout, abandoned), teams, parallel)
     return [solution for part in parts for solution in part]
 
 
-def _first_states(spec: Perceptron, data: Dataset, splits: Sequence[Any]) -> list[PerceptronState]:
-    """The states before the first pass, with weights still in the units of the input."""
+def _starts(spec: Perceptron, data: Dataset, splits: Sequence[Any]) -> list[Array]:
+    """Each split's starting weights, in the units of the input."""
     m = n_functions(len(data.classes)) if splits[0] is None else len(splits)
     shape = (m, 1 + data.shape[1])
     require_memory(
@@ -154,31 +150,37 @@ def _first_states(spec: Perceptron, data: Dataset, splits: Sequence[Any]) -> lis
             f"coef_init must have the shape of coef_, {(m, shape[1] - 1)}; "
             f"got {(len(start), start.shape[1] - 1)}."
         )
-    return [PerceptronState(A) for A in start.reshape(len(splits), -1, shape[1])]
+    return list(start.reshape(len(splits), -1, shape[1]))
 
 
 def _problems(
-    spec: Perceptron, data: Dataset, splits: Sequence[Any], states: Sequence[PerceptronState]
+    spec: Perceptron, data: Dataset, splits: Sequence[Any], origins: Sequence[_Origin]
 ) -> list[Problem]:
     """Problems on the same rows, which have all seen the same earlier ones."""
-    earlier, moments = states[0].moments, None
-    if earlier is not None:
-        rows = WorkingRows.after(earlier, data)
-    else:
-        rows = WorkingRows.of(data, spec.standardize and len(data.y) > 0)
-    if spec.standardize and (earlier is not None or len(data.y)):
-        total = (earlier[0] if earlier else 0) + data.class_weights().sum()
-        moments = (float(total), rows.columns.centre, rows.columns.variance)
+    earlier = origins[0].moments if isinstance(origins[0], PerceptronState) else None
+    rows, moments = _rows(data, spec.standardize, earlier)
 
-    def ready(state: PerceptronState) -> PerceptronState:
-        if state.visits:
-            return replace(state, moments=moments)
-        A = rows.from_input(state.weights)
+    def ready(origin: _Origin) -> PerceptronState:
+        if isinstance(origin, PerceptronState):
+            return replace(origin, moments=moments)
+        A = rows.from_input(origin)
         lag = np.zeros_like(A) if spec.keep == "average" else None
         return PerceptronState(A, lag, A if spec.keep == "pocket" else None, moments)
 
-    pairs = zip(splits, states, strict=True)
-    return [Problem(spec, data, rows, sides, ready(state)) for sides, state in pairs]
+    pairs = zip(splits, origins, strict=True)
+    return [Problem(spec, data, rows, sides, ready(origin)) for sides, origin in pairs]
+
+
+def _rows(
+    data: Dataset, standardize: bool, earlier: Moments | None
+) -> tuple[WorkingRows, Moments | None]:
+    """The working rows, and the moments of all rows so far. A duel's batch may have none."""
+    if not standardize or (earlier is None and len(data.y) == 0):
+        return WorkingRows.of(data, False), None
+    rows = WorkingRows.of(data, True) if earlier is None else WorkingRows.after(earlier, data)
+    total = len(data.y) if data.weights is None else data.weights.sum()
+    total += 0 if earlier is None else earlier[0]
+    return rows, (float(total), rows.columns.centre, rows.columns.variance)
 
 
 def _teams(spec: Perceptron, problems: list[Problem], parallel: bool) -> list[list[Problem]]:

@@ -9,6 +9,7 @@ from lindisc.criteria.working_rows import WorkingRows
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array, is_sparse
 
+# These constants are compiled in: after changing one, touch ``compiled.py`` to renew its cache.
 UPDATES, LAST_UPDATE, LAST_ERROR, LONGEST = range(4)
 """The columns of the perceptron's tally."""
 
@@ -84,7 +85,7 @@ class Layout:
     def __init__(self, rows: WorkingRows) -> None:
         self.working, self.columns = rows, rows.columns
         self.sparse, self.n_columns = is_sparse(rows.columns.X), rows.width - 1
-        self.mean = rows.columns.rest * rows.columns.factor
+        self.mean = rows.mean
 
     def visits_per_call(self, n_functions: int) -> int:
         """How many rows a loop should visit before it returns to Python."""

@@ -65,19 +65,31 @@ class WorkingRows:
 
     def take(self, rows: slice | Array) -> "WorkingRows":
         """Some rows, in the same coordinates."""
-        return WorkingRows(replace(self.columns, X=self.columns.X[rows]))
+        X = self.columns.X
+        if not (is_sparse(X) and isinstance(rows, slice)):
+            return WorkingRows(replace(self.columns, X=X[rows]))
+        # SciPy's own slicing takes ten times as long as a product with the slice.
+        starts = X.indptr[rows.start : rows.stop + 1]
+        stored = slice(starts[0], starts[-1])
+        parts = (X.data[stored], X.indices[stored], starts - starts[0])
+        return WorkingRows(replace(self.columns, X=type(X)(parts, (len(starts) - 1, X.shape[1]))))
 
     def scores(self, A: Array) -> Array:
         """Y Aᵀ: the value of each function at each row."""
         if self._matrix is not None:
             return np.dot(self._matrix, A.T)
+        if is_sparse(self.columns.X):
+            return self.scaled_sparse @ A[:, 1:].T + (A[:, 0] - np.dot(A[:, 1:], self.mean))
         return self.columns @ A[:, 1:].T + A[:, 0]
 
     def totals(self, V: Array) -> Array:
         """Vᵀ Y: the sums of the rows, weighted by each column of V."""
         if self._matrix is not None:
             return np.dot(V.T, self._matrix)
-        return np.column_stack([V.sum(axis=0), self.columns.transposed_times(V).T])
+        sums = V.sum(axis=0)
+        if is_sparse(self.columns.X):
+            return np.column_stack([sums, V.T @ self.scaled_sparse - np.outer(sums, self.mean)])
+        return np.column_stack([sums, self.columns.transposed_times(V).T])
 
     def gram(self, data: Dataset) -> Array:
         """YᵀY, under the weights, for some of the data that these rows were made from."""
@@ -94,8 +106,13 @@ class WorkingRows:
         Z = self.columns
         if not is_sparse(Z.X):
             return map_blocks(lambda _, rows: np.einsum("ij,ij->i", z := Z[rows], z), Z.X)
-        R, mean = self.scaled_sparse, Z.rest * Z.factor
+        R, mean = self.scaled_sparse, self.mean
         return np.maximum(R.power(2).sum(axis=1) - 2 * (R @ mean) + mean @ mean, 0)
+
+    @cached_property
+    def mean(self) -> Array:
+        """What centring would take from ``scaled_sparse``."""
+        return self.columns.rest * self.columns.factor
 
     @cached_property
     def scaled_sparse(self) -> Any:

@@ -1,20 +1,25 @@
 """The perceptron as a scikit-learn classifier."""
 
 from dataclasses import replace
+from operator import add
 from typing import Any, Self, cast
 
 import numpy as np
 
 from lindisc import fitting
+from lindisc.basis.base import Expansion
+from lindisc.basis.polynomial import Monomials
+from lindisc.basis.problems import for_batches, pose
 from lindisc.criteria.iteration import Rate
 from lindisc.criteria.perceptron import Perceptron
+from lindisc.criteria.spec import Solution
 from lindisc.criteria.values import finite_array
 from lindisc.data.labels import encode_labels
-from lindisc.data.source import Dataset, require_classes
+from lindisc.data.source import Dataset, naming_bad_values, require_classes
 from lindisc.errors import InputError
 from lindisc.estimators.base import Discriminant
 from lindisc.estimators.closed_form import require_among
-from lindisc.linalg.rows import Array, MappedRows
+from lindisc.linalg.rows import Array
 from lindisc.model import Model
 
 # The options that give a saved state its meaning.
@@ -129,6 +134,11 @@ class PerceptronDiscriminant(Discriminant):
         """
         spec, source = cast(Perceptron, self._spec()), self._source(X, y, sample_weight)
         if coef_init is not None or intercept_init is not None:
+            if spec.basis is not None:
+                raise InputError(
+                    "coef_init and intercept_init are weights of the columns, so they cannot go "
+                    "with a basis. Use partial_fit to go on from an earlier fit."
+                )
             spec = replace(spec, start=_start(coef_init, intercept_init, source.shape[1]))
         return self._adopt(fitting.fit(spec, source))
 
@@ -136,24 +146,21 @@ class PerceptronDiscriminant(Discriminant):
         """Make one pass over a batch, going on from any earlier training.
 
         Unless the first batch has rows of every class, the first call must list the ``classes``.
-        With ``standardize``, the columns' means and scales are those of all rows so far.
+        With ``standardize``, the columns' means and scales are those of all rows so far. A basis
+        must be fitted already, by ``fit`` or on its own.
         """
         spec, earlier = cast(Perceptron, self._spec()), self._fitted
         batch = self._source(X if earlier is None else self._rows(X), y, sample_weight).collect()
         if earlier is None:
-            model = _untrained(spec, batch, classes)
+            batch = _among(batch, _first_classes(batch, classes))
         else:
-            model = earlier
             _require_same_options(spec, earlier.spec)
-        require_among(batch.classes, model.classes)
-        batch = batch.compact()
-        X = batch.X
-        if model.expansion is not None:
-            X = MappedRows(X, model.expansion, model.expansion.width)
-        y = np.searchsorted(model.classes, batch.classes)[batch.y]
-        batch = replace(batch, X=X, y=y, classes=model.classes)
-        solution = spec.resume(batch, None if earlier is None else earlier.solution)
-        return self._adopt(replace(model, spec=spec, solution=solution))
+            batch = replace(_among(batch, earlier.classes), names=earlier.names)
+        with naming_bad_values(batch):
+            model = _resume(spec, batch, earlier)
+        if earlier is not None:
+            model = replace(model, coding=earlier.coding, solution=_after(earlier, model.solution))
+        return self._adopt(model)
 
     @property
     def converged_(self) -> bool:
@@ -184,17 +191,47 @@ def _start(coef_init: Any, intercept_init: Any, n_columns: int) -> Array:
     return np.column_stack([np.broadcast_to(w0, len(w)), w])
 
 
-def _untrained(spec: Perceptron, batch: Dataset, classes: Any) -> Model:
-    """The model that a first batch's solution goes into."""
-    if spec.basis is not None:
-        raise InputError(
-            "Batches need a basis that is already fitted. Call fit before partial_fit."
-        )
+def _first_classes(batch: Dataset, classes: Any) -> Array:
     if classes is None and len(batch.classes) == 1:
         raise InputError("The first batch has only one class, so partial_fit needs classes=[...].")
     labels = batch.classes if classes is None else encode_labels(classes, "classes")[0]
     require_classes(labels)
-    return Model(spec, labels, cast(Any, None), batch.shape[1], batch.names)
+    return labels
+
+
+def _among(batch: Dataset, classes: Array) -> Dataset:
+    """The batch, with its labels as positions among all the classes."""
+    require_among(batch.classes, classes)
+    return replace(batch, y=np.searchsorted(classes, batch.classes)[batch.y], classes=classes)
+
+
+def _resume(spec: Perceptron, batch: Dataset, earlier: Model | None) -> Model:
+    states = None if earlier is None else earlier.solution.details["state"]
+    rows = batch if batch.weights is None else batch.take(np.flatnonzero(batch.weights))
+    if spec.basis is None:
+        return Model(spec, batch.classes, spec.resume(rows, states), batch.shape[1], batch.names)
+    problem = pose(spec, _features(spec, batch, earlier), batch)
+    rows = replace(rows, X=problem.features.transform(rows.X))
+    model = fitting.model_of(problem, cast(Perceptron, problem.spec).resume(rows, states))
+    return replace(model, classes=batch.classes)
+
+
+def _features(spec: Perceptron, batch: Dataset, earlier: Model | None) -> Expansion:
+    """What the earlier batches were expanded by. A file keeps that for all but a kernel."""
+    if earlier is not None and earlier.features is not None:
+        return earlier.features
+    if earlier is not None and isinstance(earlier.expansion, Monomials):
+        return earlier.expansion
+    return for_batches(spec, batch)
+
+
+def _after(earlier: Model, solution: Solution) -> Solution:
+    """A batch's solution, with the earlier history before its own."""
+    old, new = earlier.solution.details.get("history"), solution.details.get("history")
+    if old is None or new is None:
+        return solution
+    history = tuple(map(add, old, new)) if isinstance(new, tuple) else old + new
+    return replace(solution, details=solution.details | {"history": history})
 
 
 def _require_same_options(spec: Perceptron, earlier: Any) -> None:
