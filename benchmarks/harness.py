@@ -29,6 +29,8 @@ class Job:
     floor: Callable[[], Any] | None = None
     slack: float = 1.2
     remark: Callable[[Any], str] | None = None
+    # Peers in another process, which return their own seconds and then their result.
+    self_timed: dict[str, Callable[[], tuple[float, Any]]] = field(default_factory=dict)
     prepare: Callable[[], Any] = lambda: None  # makes what is too slow to make in the warm-up
 
 
@@ -65,8 +67,8 @@ def measure(job: Job) -> str:
     job.prepare()
     ours, result = best_time(job.ours)
     fastest, remarks = (math.inf, ""), []
-    for name, peer in job.peers.items():
-        seconds, theirs = best_case(peer)
+    for name, peer in (job.peers | job.self_timed).items():
+        seconds, theirs = peer() if name in job.self_timed else best_case(peer)
         if job.agree is None or job.agree(result, theirs):
             fastest = min(fastest, (seconds, name))
         else:

@@ -91,6 +91,7 @@ def _one_problem(
                 out[rows] = finish(scores, data.y[rows])
 
     map_shares(fill, len(blocks), 1, most=max(n * (p + problem.form.dimension) // 2**17, 1))
+    trusted[np.bincount(data.y)[data.y] == 1] = False  # without it, its class is gone
     # Each value's doubtful rows are refitted once, with all the values that doubt the same ones.
     patterns: dict[bytes, list[int]] = {}
     for at in np.flatnonzero(~trusted.all(axis=0)):

@@ -1,0 +1,153 @@
+"""Every shortcut equals a plain refit loop."""
+
+import numpy as np
+import pytest
+from problems import base, reference
+from refits import (
+    CLOSED_FORMS,
+    KINDS,
+    assert_same_scores,
+    awkward,
+    fitted,
+    parameter_of,
+    refit_left_out,
+    refit_scores,
+    splits_of,
+)
+from sklearn.base import clone
+
+from lindisc import FisherDiscriminant, Kernel, LeastSquaresDiscriminant, Polynomial, cross_validate
+from lindisc.data.source import Dataset
+from lindisc.evaluation import leave_one_out as loo
+from lindisc.evaluation.folds import make_folds
+from lindisc.evaluation.held_out import FoldRun
+from lindisc.evaluation.problem import Problem
+from lindisc.evaluation.shortcuts.path import Path
+
+BASES = [Polynomial(2), Kernel("rbf"), Kernel("rbf", n_landmarks=15)]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("estimator", CLOSED_FORMS, ids=repr)
+def test_folds_equal_refits(estimator, kind):
+    for k in (2, 3):
+        X, y, w = awkward(kind, k)
+        result = cross_validate(estimator, X, y, cv=4, sample_weight=w)
+        assert_same_scores(result.scores, refit_scores(estimator, X, y, splits_of(result.folds), w))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("estimator", CLOSED_FORMS, ids=repr)
+def test_leave_one_out_equals_refits(estimator, kind):
+    # Each duel has column scales of its own, which the plain loop cannot keep.
+    estimator = clone(estimator).set_params(standardize=False) if "ovo" in repr(estimator) else estimator
+    X, y, w = awkward(kind, k=2 + (len(kind) % 2 or estimator.multiclass != "machine"))
+    result = cross_validate(estimator, X, y, cv="loo", sample_weight=w)
+    assert_same_scores(result.scores, refit_left_out(estimator, X, y, w))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("estimator", CLOSED_FORMS[2:], ids=repr)
+def test_a_path_equals_its_values_one_by_one(estimator, kind):
+    X, y, w = awkward(kind)
+    data, name = Dataset.of(X, y, w), parameter_of(estimator)
+    values = np.array([0.5, 0, 0.01, 1]) if name == "shrinkage" else np.array([30, 0, 0.1, 1e4])
+    folds = make_folds(data, 3, None)
+    run = FoldRun(Path.of(estimator._spec(), values), data, folds)
+    order = np.argsort(np.concatenate(folds.tests))
+    in_folds = np.concatenate(list(run.map(lambda piece, scores: scores)))[order]
+    for at, value in enumerate(values):
+        one = clone(estimator).set_params(**{name: value})
+        assert_same_scores(in_folds[:, at], cross_validate(one, X, y, 3, sample_weight=w).scores)
+    if kind in ("weights", "redundant", "outlier", "wide") and estimator.multiclass != "ovr":
+        left_out = loo.leave_one_out(Problem.of(estimator._spec(), data), values)
+        for at, value in enumerate(values):
+            one = clone(estimator).set_params(**{name: value})
+            expected = cross_validate(one, X, y, "loo", sample_weight=w).scores
+            assert_same_scores(left_out[:, at], expected)
+
+
+@pytest.mark.parametrize("estimator", [FisherDiscriminant(0), LeastSquaresDiscriminant(0)], ids=repr)
+@pytest.mark.parametrize("kind", ["wide", "scarce", "duplicate rows"])
+def test_unregularised_leave_one_out_of_scarce_rows(estimator, kind):
+    X, y, _ = awkward("scarce" if kind == "scarce" else "wide")
+    if kind == "duplicate rows":
+        X[3] = X[0]
+    expected = refit_left_out(estimator, X, y)
+    assert_same_scores(cross_validate(estimator, X, y, "loo").scores, expected, 1e-7)
+
+
+@pytest.mark.parametrize("estimator", [*CLOSED_FORMS[:3], CLOSED_FORMS[6]], ids=repr)
+@pytest.mark.parametrize("kind", ["plain", "weights", "redundant", "far", "wide", "sparse wide"])
+def test_ordinary_rows_need_no_refit(estimator, kind):
+    X, y, w = awkward(kind)
+    scores = loo.leave_one_out(Problem.of(estimator._spec(), Dataset.of(X, y, w)), most_refits=0)
+    assert np.isfinite(scores).all()
+
+
+@pytest.mark.parametrize("estimator", [FisherDiscriminant(), LeastSquaresDiscriminant()], ids=repr)
+def test_leave_one_out_where_columns_nearly_coincide_or_give_the_label_away(estimator):
+    N, y = base(80, sep=0)
+    close = np.c_[N[:, 0], N[:, 0] + 1e-5 * (N[:, 1] + 12 * y)]
+    for X in (close, np.c_[N, y]):
+        assert cross_validate(estimator, X, y, "loo").accuracy == 1
+        assert cross_validate(estimator, X, y, 5).accuracy == 1
+    result = cross_validate(estimator, close, y, "loo")
+    assert_same_scores(result.scores, refit_left_out(estimator, close, y))
+
+
+@pytest.mark.parametrize("estimator", [FisherDiscriminant(), LeastSquaresDiscriminant()], ids=repr)
+@pytest.mark.parametrize("size", [1e3, 1e6])
+@pytest.mark.parametrize("d", [4, 150])
+def test_a_row_that_is_far_in_every_column(estimator, size, d):
+    X, y = base(40, d)
+    X[11] *= size
+    expected = refit_left_out(estimator, X, y)
+    assert_same_scores(cross_validate(estimator, X, y, "loo").scores, expected, 1e-14 * size**2)
+
+
+def test_given_priors_follow_their_classes_when_one_is_missing():
+    X, y, _ = awkward("lone class")
+    priors = np.array([0.1, 0.2, 0.3, 0.4])
+    for cv in ("loo", 5):
+        result = cross_validate(FisherDiscriminant(priors=priors), X, y, cv)
+        train = result.folds != result.folds[4]
+        model = fitted(FisherDiscriminant(priors=priors[:3] / 0.6), X[train], y[train])
+        np.testing.assert_allclose(result.posteriors[4], [*model.predict_proba(X[[4]])[0], 0])
+        assert "3" in result.notes[0].text
+
+
+@pytest.mark.parametrize("basis", BASES, ids=repr)
+@pytest.mark.parametrize("kind", [FisherDiscriminant, LeastSquaresDiscriminant])
+def test_a_basis_is_fitted_in_each_fold_and_kept_by_leave_one_out(kind, basis):
+    X, y = base(45, 3, 3)
+    estimator, name = kind(basis=basis), parameter_of(kind())
+    result = cross_validate(estimator, X, y, 3)
+    assert_same_scores(result.scores, refit_scores(estimator, X, y, splits_of(result.folds)))
+
+    data, values = Dataset.of(X, y), np.array([0.02, 0.3])
+    run = FoldRun(Path.of(estimator._spec(), values), data, make_folds(data, 3, None))
+    for rows, scores in run.map(lambda piece, scores: (piece.rows, scores)):
+        expected = cross_validate(kind(0.3, basis=basis), X, y, 3).scores
+        assert_same_scores(scores[:, 1], expected[rows])
+
+    if isinstance(basis, Polynomial):
+        expected = refit_left_out(kind(), basis.fit(X).transform(X), y)
+    else:
+        value = getattr(fitted(estimator, X, y), f"{name}_")
+        expected = refit_scores(kind(value, basis=basis.fit(X)), X, y, splits_of(np.arange(45)))
+    assert_same_scores(cross_validate(estimator, X, y, "loo").scores, expected, 1e-7)
+
+
+@pytest.mark.parametrize(
+    "name", ["iris", "wine", "wdbc", "sonar", "penguins", "banana", "vowel_train", "letter"]
+)
+def test_leave_one_out_matches_r(data_dir, name):
+    r, X, y = reference(data_dir, name)
+    order = np.argsort([list(map(str, r["levels"])).index(str(c)) for c in np.unique(y)])
+    priors = np.array(r["priors"])[np.argsort(order)]
+    result = cross_validate(FisherDiscriminant(None, priors=priors), X, y, "loo")
+    assert result.errors == r["loo_errors"]
+    expected = np.array(r["loo_posterior_first50"], dtype=float)
+    known = np.isfinite(expected)
+    np.testing.assert_allclose(result.posteriors[:50, order][known], expected[known], atol=1e-8)
