@@ -38,6 +38,7 @@ _HOMES = {
     "cover_probability": "geometry.cover",
     "NotSeparableError": "geometry.witness",
     "analyze": "estimators.analysis",
+    "lowest_separating_degree": "lowest_degree",
     "Polynomial": "basis.polynomial",
     "Kernel": "basis.kernel",
     "FunctionBasis": "basis.function",

@@ -6,7 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from lindisc.basis.base import Term
+from lindisc.basis.kernel_values import KernelValues
+from lindisc.basis.polynomial import Monomials
 from lindisc.criteria import multiclass
+from lindisc.criteria.spec import Affine
 from lindisc.data.coding import natural_order
 from lindisc.linalg.rows import Array, Rows, dense, read, spread_positions
 from lindisc.model import Model
@@ -33,9 +37,9 @@ class Equations:
     rule: str
 
     @classmethod
-    def of(cls, model: Model) -> "Equations":
+    def of(cls, model: Model, planes: Affine | None = None) -> "Equations":
         """A model's functions. A duel is turned so that its later class is the positive side."""
-        planes, labels = model.solution.planes, [str(label) for label in model.classes]
+        planes, labels = planes or model.planes, [str(label) for label in model.classes]
         order, scheme = natural_order(labels), model.spec.multiclass
         if len(labels) > 2 and scheme != "ovo":
             names = [f"g({labels[k]})" for k in order]
@@ -72,10 +76,17 @@ def show_equations(model: Model, X: Rows, seen_all: bool, whole: bool) -> list[s
 
     X holds typical rows, or with ``seen_all`` every row of the fit.
     """
-    if model.expansion is not None:
-        return []
+    if isinstance(model.expansion, KernelValues):
+        return paragraph(
+            "Each function is a weighted sum of the kernel's values at "
+            f"{model.expansion.width:,} training rows, which a saved model holds."
+        )
     equations = Equations.of(model)
     names = model.names or [f"x{j + 1}" for j in range(model.n_columns)]
+    if model.expansion is not None:
+        sample = spread_positions(X.shape[0], max(20, 2**22 // model.expansion.width))
+        seen_all &= len(sample) == X.shape[0]
+        equations, names, X = _on_terms(model, dense(X, sample))
     if not whole and equations.weights.size > _MOST_TERMS:
         return list(_leading_terms(equations, names, X))
     digits = digits_needed(equations, read(X), seen_all)
@@ -87,17 +98,46 @@ def show_equations(model: Model, X: Rows, seen_all: bool, whole: bool) -> list[s
     return lines
 
 
+def _on_terms(model: Model, X: Array) -> tuple[Equations, Sequence[str], Array]:
+    """The equations of a basis, with the names of their terms and the terms' values at X.
+
+    Far from zero, a polynomial's plain terms cancel beyond all digits, so they are shown centred.
+    """
+    basis, equations = model.expansion, Equations.of(model)
+    assert basis is not None
+    if not isinstance(basis, Monomials):
+        return equations, basis.terms, basis.values(X)
+    values = basis.plain().values(X)
+    size = (np.abs(values) @ np.abs(equations.weights.T)).max()
+    if size < 1e9 * _spread(model.plane_values(X)):
+        return equations, basis.terms, values
+    planes = model.solution.planes
+    centred = Affine(planes.weights * basis.scales, planes.intercept, np.zeros(basis.width))
+    return Equations.of(model, centred), basis.value_names, basis.plain().values(X - basis.centre)
+
+
 def equations_json(model: Model) -> dict[str, Any]:
-    """The same functions, to full precision. The weights follow the order of the features."""
-    if model.expansion is not None:
-        return {}
+    """The same functions, to full precision. Weights follow the features, or the ``terms``."""
+    if isinstance(model.expansion, KernelValues):
+        return {"basis": model.expansion.describe()}
     equations = Equations.of(model)
     functions = zip(equations.names, equations.constants, equations.weights, strict=True)
     keys = ("name", "constant", "weights")
     return {
+        **_terms_json(model, equations),
         "rule": equations.rule,
         "equations": [dict(zip(keys, function, strict=True)) for function in functions],
     }
+
+
+def _terms_json(model: Model, equations: Equations) -> dict[str, Any]:
+    basis = model.expansion
+    if basis is None:
+        return {}
+    facts = {"basis": basis.describe(), "terms": basis.terms}
+    if isinstance(basis, Monomials) and basis.degree == 2:
+        return facts | {"quadratic": basis.quadratic(equations.weights)[0]}
+    return facts
 
 
 def equation(
@@ -116,7 +156,8 @@ def equation(
 
 def _symbol(name: str) -> str:
     """A name in brackets, if it could be taken for a number or for arithmetic."""
-    return literal(name if name.replace(".", "_").isidentifier() else f"[{name}]")
+    plain = isinstance(name, Term) or name.replace(".", "_").isidentifier()
+    return literal(name if plain else f"[{name}]")
 
 
 def digits_needed(equations: Equations, X: Rows, seen_all: bool) -> int:

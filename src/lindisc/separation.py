@@ -1,8 +1,8 @@
 """Asking whether labelled rows are linearly separable."""
 
-from dataclasses import replace
 from typing import Any
 
+from lindisc.basis.function import as_basis
 from lindisc.data.source import Dataset, require_classes
 from lindisc.errors import InputError, listing
 from lindisc.geometry.many_classes import ClassSeparability
@@ -21,7 +21,7 @@ def separability(X: Any, y: Any, basis: Any = None) -> Separability:
     X : array, data frame or sparse matrix of shape (n, d)
     y : array of shape (n,)
         Two classes. For more, see ``class_separability``.
-    basis : Polynomial or Kernel, optional
+    basis : Polynomial, Kernel or function, optional
         Ask about the rows expanded by this basis.
 
     Returns
@@ -36,8 +36,8 @@ def separability(X: Any, y: Any, basis: Any = None) -> Separability:
     >>> separability([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]).witness.weights
     array([0.5, 0.5, 0.5, 0.5])
     """
-    data, expansion = with_basis(_two_classes(X, y, "separability"), basis)
-    return replace(judge(data), expansion=expansion)
+    data, expansion = with_basis(two_classes(X, y, "separability"), basis)
+    return judge(data).in_basis(expansion)
 
 
 def class_separability(X: Any, y: Any, basis: Any = None) -> ClassSeparability:
@@ -47,7 +47,7 @@ def class_separability(X: Any, y: Any, basis: Any = None) -> ClassSeparability:
     ----------
     X : array, data frame or sparse matrix of shape (n, d)
     y : array of shape (n,)
-    basis : Polynomial or Kernel, optional
+    basis : Polynomial, Kernel or function, optional
         Ask about the rows expanded by this basis, which is fitted once to all of them.
 
     Returns
@@ -76,7 +76,7 @@ def solution_region(X: Any, y: Any, margin: float = 0.0) -> SolutionRegion:
     SolutionRegion
     """
     check_number("margin", margin)
-    data = held(checked(_two_classes(X, y, "solution_region")))
+    data = held(checked(two_classes(X, y, "solution_region")))
     return SolutionRegion(float(margin), data, strict_separation(data))
 
 
@@ -84,13 +84,12 @@ def with_basis(data: Dataset, basis: Any) -> tuple[Dataset, Any]:
     """The checked data in the space of a basis, and that basis fitted; or as it is, and None."""
     if basis is None:
         return checked(data), None
-    if not hasattr(basis, "fit"):
-        raise InputError(f"basis must be None, a Polynomial or a Kernel; got {basis!r}.")
-    expansion = basis.fit(checked(data), True)
+    expansion = as_basis(basis).fit_span(checked(data))
     return checked(held(expanded(data, expansion))), expansion
 
 
-def _two_classes(X: Any, y: Any, caller: str) -> Dataset:
+def two_classes(X: Any, y: Any, caller: str) -> Dataset:
+    """A caller's rows, or an error unless they have two classes."""
     data = Dataset.of(X, y)
     require_classes(data.classes)
     if len(data.classes) > 2:

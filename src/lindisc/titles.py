@@ -34,6 +34,8 @@ def shown_details(model: Model) -> dict[str, Any]:
 def method_title(model: Model) -> str:
     """Such as ``Least squares; one against one; penalty: 0.5``."""
     words = [METHOD_TITLES[model.spec.method]]
+    if model.expansion is not None:
+        words.append(model.expansion.describe())
     if model.spec.multiclass in _SCHEMES and len(model.classes) > 2:
         words.append(_SCHEMES[model.spec.multiclass])
     for key, value in shown_details(model).items():

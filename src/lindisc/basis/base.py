@@ -1,4 +1,4 @@
-"""What all bases share: a ``Basis`` holds the user's options, and fitting it gives an ``Expansion``."""
+"""What all bases share: a ``Basis`` holds options, and fitting it gives an ``Expansion``."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields, replace
@@ -14,6 +14,10 @@ from lindisc.geometry.problem import checked
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array, MappedRows, Rows, beside, dense, map_blocks, on_device
 from lindisc.options import check_flag
+
+
+class Term(str):
+    """The name of a function, which can go into an equation as it is."""
 
 
 class Expansion(ABC):
@@ -36,6 +40,16 @@ class Expansion(ABC):
     @abstractmethod
     def terms(self) -> tuple[str, ...]:
         """The name of each function."""
+
+    @property
+    def value_names(self) -> tuple[str, ...]:
+        """The names of ``values``, up to scale: the terms, or a polynomial's centred ones."""
+        return self.terms
+
+    @property
+    def truncated(self) -> bool:
+        """Whether functions were left out only because rounding error hides what they add."""
+        return False
 
     @abstractmethod
     def describe(self) -> str:

@@ -58,7 +58,7 @@ class Expanded:
 
     @cached_property
     def data(self) -> Dataset:
-        """The same, compact and all at hand. It is the rows that are collected, not the features."""
+        """The same, compact and at hand. Only the raw rows are held in memory."""
         return self.features.expand(self._collected)
 
     @property

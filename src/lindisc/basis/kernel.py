@@ -162,6 +162,11 @@ class KernelFeatures(Expansion):
     def terms(self) -> tuple[str, ...]:
         return tuple(f"feature{j + 1}" for j in range(self.width))
 
+    @property
+    def truncated(self) -> bool:
+        # These two kernels make distinct rows independent, so no landmark is truly redundant.
+        return self.kernel.kernel in ("rbf", "laplacian") and self.width < self.kernel.width
+
     def describe(self) -> str:
         return self.kernel.describe()
 
@@ -202,7 +207,7 @@ class KernelFeatures(Expansion):
 
 
 def factorise(K: Array, trusted: bool = True) -> Factor:
-    """Pivoted Cholesky, in place. Rank is judged at a unit diagonal, so no outlier sets the scale."""
+    """Pivoted Cholesky, in place. Rank is judged at a unit diagonal, whatever the outliers."""
     from scipy.linalg.lapack import dpstrf
 
     if not trusted:

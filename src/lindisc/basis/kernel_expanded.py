@@ -70,7 +70,7 @@ class KernelExpanded(Expanded):
 
     @cached_property
     def _places(self) -> Array | None:
-        """Which landmark each row is, if the rows are exactly the landmarks, some maybe repeated."""
+        """Which landmark each row is, if the distinct rows are exactly the landmarks."""
         if not self.kernel.exact:
             return None
         keys = hash_keys(self.kernel.n_columns)

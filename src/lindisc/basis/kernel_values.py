@@ -1,4 +1,4 @@
-"""A kernel's values k(x, L) between rows and landmarks: all that a kernel model needs to predict."""
+"""A kernel's values k(x, L) between rows and landmarks: all that a model needs to predict."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -52,8 +52,7 @@ class KernelValues(Expansion):
         name = self.kernel if isinstance(self.kernel, str) else "function"
         options = f" of degree {self.degree}" if name == "poly" else ""
         options += "" if name in ("linear", "function") else f", gamma {self.gamma:.4g}"
-        rows = f"exact on {self.width:,} rows" if self.exact else f"{self.width:,} landmarks"
-        return f"{name} kernel{options}, {rows}"
+        return f"{name} kernel{options}, {self.width:,} landmarks{' (exact)' if self.exact else ''}"
 
     def values(self, block: Rows, dtype: str = "float64") -> Array:
         U = self._scaled(block)

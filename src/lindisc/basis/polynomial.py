@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, combinations_with_replacement, groupby
 
 import numpy as np
 
-from lindisc.basis.base import Basis, Expansion
+from lindisc.basis.base import Basis, Expansion, Term
 from lindisc.basis.survey import Survey
 from lindisc.criteria.spec import Affine
 from lindisc.data.matrix import Names
@@ -64,7 +64,7 @@ class Polynomial(Basis):
     def _survey(self, source: Source) -> Survey:
         n, d = source.shape
         width = count_terms(d, int(self.degree), self.interaction_only)
-        # The smaller of the D × D and n × n problems; the second expands an eighth of the rows twice.
+        # The smaller of the D × D problem and the n × n one, which holds a few blocks of rows.
         cells = min(6 * width**2, 4 * n**2 + width * (3 * max(n // 8, min(n, 256)) + 64))
         require_memory(
             8 * cells,
@@ -88,7 +88,7 @@ class Polynomial(Basis):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Monomials(Expansion):
-    """The monomials of u = (x − centre) · factor, by degree and then in the order of the columns."""
+    """The monomials of u = (x − centre) · factor, by degree and then by column."""
 
     degree: int
     interaction_only: bool
@@ -106,14 +106,11 @@ class Monomials(Expansion):
 
     @cached_property
     def terms(self) -> tuple[str, ...]:
-        names = self.names or [f"x{j + 1}" for j in range(self.n_columns)]
-        symbols = [name if name.replace(".", "_").isidentifier() else f"[{name}]" for name in names]
+        return self._named(np.zeros(self.n_columns))
 
-        def name(columns: tuple[int, ...]) -> str:
-            powers = ((symbols[j], len(list(run))) for j, run in groupby(columns))
-            return "*".join(symbol if k == 1 else f"{symbol}^{k}" for symbol, k in powers)
-
-        return tuple(map(name, self._products()))
+    @cached_property
+    def value_names(self) -> tuple[str, ...]:
+        return self._named(self.centre)
 
     def describe(self) -> str:
         kind = "interactions of" if self.interaction_only else "polynomial of"
@@ -132,7 +129,7 @@ class Monomials(Expansion):
     def in_input_units(self, affine: Affine) -> Affine:
         """Taylor's theorem: p(x − c) = Σ_k (−c·∇)^k p(x) / k!, which ends at the degree."""
         higher, lower, column = self._derivatives
-        total = part = np.column_stack([affine.weights * self._scales, affine.intercept]).T
+        total = part = np.column_stack([affine.weights * self.scales, affine.intercept]).T
         for k in range(1, self.degree + 1):
             moved, part = part[higher] * (-self.centre[column, None] / k), np.zeros_like(part)
             np.add.at(part, lower, moved)
@@ -140,9 +137,9 @@ class Monomials(Expansion):
         return Affine(total[:-1].T, total[-1], np.zeros(self.width))
 
     def plain_values(self, V: Array, constant: float) -> Array:
-        """Rows of means of ``values`` (``constant=1``) or covariances (0), as those of the terms."""
+        """Means of ``values`` (``constant=1``) or covariances (0), as those of the terms."""
         higher, lower, column = self._derivatives
-        V = np.divide(V, self._scales, out=np.zeros(V.shape), where=self._scales > 0)
+        V = np.divide(V, self.scales, out=np.zeros(V.shape), where=self.scales > 0)
         total = part = np.column_stack([V, np.full(len(V), constant)]).T
         for k in range(1, self.degree + 1):
             moved, part = part[lower] * (self.centre[column, None] / k), np.zeros_like(part)
@@ -160,6 +157,21 @@ class Monomials(Expansion):
             A[..., *np.triu_indices(d, int(self.interaction_only))] = weights[..., d:] / 2
         return A + A.swapaxes(-1, -2), weights[..., :d]
 
+    def plain(self) -> "Monomials":
+        """The products of the columns as they are."""
+        return replace(self, centre=np.zeros(self.n_columns), factor=np.ones(self.n_columns))
+
+    def _named(self, centre: Array) -> tuple[str, ...]:
+        names = self.names or [f"x{j + 1}" for j in range(self.n_columns)]
+        symbols = [name if name.replace(".", "_").isidentifier() else f"[{name}]" for name in names]
+        moved = [f"({s}{-c:+})" if c else s for s, c in zip(symbols, centre.tolist(), strict=True)]
+
+        def name(columns: tuple[int, ...]) -> Term:
+            powers = ((moved[j], len(list(run))) for j, run in groupby(columns))
+            return Term("*".join(symbol if k == 1 else f"{symbol}^{k}" for symbol, k in powers))
+
+        return tuple(map(name, self._products()))
+
     def _way_out(self) -> str:
         return _kernel_instead(self.degree)
 
@@ -171,7 +183,7 @@ class Monomials(Expansion):
 
     @cached_property
     def _steps(self) -> list[tuple[int, slice, slice]]:
-        """Column j times the run of one degree's terms that start at j or later gives the next's."""
+        """Column j times one degree's terms that start at j or later gives a run of the next."""
         d, steps = self.n_columns, []
         starts = list(range(d + 1))
         for _ in range(1, self.degree):
@@ -184,10 +196,9 @@ class Monomials(Expansion):
         return steps
 
     @cached_property
-    def _scales(self) -> Array:
+    def scales(self) -> Array:
         """Each term's product of factors."""
-        unit = Monomials(self.degree, self.interaction_only, 0 * self.centre, self.factor)
-        return unit.values(np.ones((1, self.n_columns)))[0]
+        return self.plain().values(self.factor[None])[0]
 
     @cached_property
     def _derivatives(self) -> Array:

@@ -1,6 +1,6 @@
 """``lindisc fit``"""
 
-from lindisc.cli.method import MethodOptions
+from lindisc.cli.basis import MethodWithBasis
 from lindisc.cli.options import (
     AllEquations,
     Json,
@@ -17,7 +17,7 @@ from lindisc.cli.validation import Validation
 @with_options
 def fit(
     table: TableInput,
-    method: MethodOptions,
+    method: MethodWithBasis,
     validation: Validation,
     output: ModelOutput = None,
     report: ReportPath = None,

@@ -1,19 +1,24 @@
 """``lindisc separable``"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
+from lindisc.cli.basis import BasisOptions
 from lindisc.cli.options import Json, TableInput, Words, option, with_options
 from lindisc.cli.reading import describe, reading_json
 from lindisc.cli.terminal import emit_json, say
 from lindisc.errors import InputError, listing
 
 if TYPE_CHECKING:
+    from lindisc.cli.verdicts import ManyClasses, TwoClasses
+    from lindisc.data.source import Dataset
     from lindisc.geometry.problem import Split
+    from lindisc.io.source import FileSource
 
 
 @with_options
 def separable(
     table: TableInput,
+    basis: BasisOptions,
     chosen: Annotated[
         Words,
         option("LABEL", "Judge this class against the rest; given twice, that pair.", "--class"),
@@ -26,30 +31,58 @@ def separable(
             "--minimal-columns/--no-minimal-columns",
         ),
     ] = None,
+    lowest_degree: Annotated[
+        bool,
+        option(
+            None, "Find the lowest separating degree, up to --degree if given.", "--lowest-degree"
+        ),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Say whether the classes are linearly separable, and prove it."""
-    from lindisc.cli.verdicts import ManyClasses, TwoClasses
     from lindisc.data.source import require_classes
-    from lindisc.geometry.many_classes import ClassSeparability
-    from lindisc.geometry.problem import checked
 
+    expand_by = basis.chosen()
+    if lowest_degree and basis.kernel is not None:
+        raise InputError("--lowest-degree tries polynomials, so it does not go with --kernel.")
     source = table.read(in_memory=True)
-    data = checked(source.collect().compact())
+    data = source.collect().compact()
     require_classes(data.classes)
-    report: TwoClasses | ManyClasses
+    split = None
     if chosen or len(data.classes) == 2:
         split = _split(chosen or [], data.classes.tolist())
-        report = TwoClasses.of(source, data, split, columns)
-    elif columns:
-        raise InputError("--minimal-columns needs two sides. Choose them with --class.")
+    elif columns or lowest_degree:
+        flag = "--lowest-degree" if lowest_degree else "--minimal-columns"
+        raise InputError(f"{flag} needs two sides. Choose them with --class.")
+    if lowest_degree and split is not None:
+        from lindisc.cli.degrees import Degrees
+        from lindisc.lowest_degree import search
+
+        found = search(data, split, basis.degree, bool(basis.interaction_only))
+        report: Any = Degrees.of(source, data, split, found, columns)
     else:
-        report = ManyClasses(source, ClassSeparability(data))
+        columns = False if columns is None and basis.kernel else columns  # they have no meaning
+        report = _verdicts(source, data, split, expand_by, columns)
     if as_json:
         emit_json(reading_json(source) | report.json())
     else:
         say(*describe(source), "")
         say(*report.lines())
+
+
+def _verdicts(
+    source: "FileSource", data: "Dataset", split: "Split | None", basis: Any, columns: bool | None
+) -> "TwoClasses | ManyClasses":
+    from lindisc.cli.verdicts import ManyClasses, TwoClasses
+    from lindisc.geometry.many_classes import ClassSeparability
+    from lindisc.geometry.separability import judge_split
+    from lindisc.separation import with_basis
+
+    data, expansion = with_basis(data, basis)
+    if split is None:
+        return ManyClasses(source, data, ClassSeparability(data, expansion))
+    result = judge_split(data, split).in_basis(expansion)
+    return TwoClasses.of(source, data, split, result, columns)
 
 
 def _split(chosen: list[str], labels: list[str]) -> "Split":

@@ -13,7 +13,7 @@ from lindisc.errors import listing
 from lindisc.geometry.exact import quasi_separates, separates
 from lindisc.geometry.many_classes import ClassSeparability
 from lindisc.geometry.problem import Split
-from lindisc.geometry.separability import Separability, judge_split
+from lindisc.geometry.separability import Separability
 from lindisc.geometry.witness import Witness
 from lindisc.io.source import FileSource
 from lindisc.linalg.rows import Array, dense
@@ -50,16 +50,21 @@ class TwoClasses:
 
     @classmethod
     def of(
-        cls, source: FileSource, data: Dataset, split: Split, find_columns: bool | None
+        cls,
+        source: FileSource,
+        data: Dataset,
+        split: Split,
+        result: Separability,
+        find_columns: bool | None,
     ) -> "TwoClasses":
-        result = judge_split(data, split)
+        """``data`` is what was judged: with a basis, the expanded rows."""
         if find_columns is None:
             (n, d), plane = result.shape, result.hyperplane
             used = 0 if plane is None else np.count_nonzero(plane.normal)
             find_columns = bool(n * d * min(n, used) <= _QUICK_COLUMNS)
         if not find_columns:
             return cls(source, data, split, result, None)
-        names = [(source.names or ())[j] for j in result.columns]
+        names = [(data.names or ())[j] for j in result.columns]
         return cls(
             source, data, split, replace(result, hyperplane=result.minimal_hyperplane), names
         )
@@ -67,6 +72,7 @@ class TwoClasses:
     def json(self) -> dict[str, Any]:
         result = self.result
         found: dict[str, Any] = _verdict_json(result) | {"columns": self.columns}
+        found |= _basis_json(result.expansion)
         if result.witness is not None:
             found["witness"]["places"] = self.source.locate(result.witness.rows)
         if result.verdict == "quasi-separable":
@@ -76,6 +82,7 @@ class TwoClasses:
     def lines(self) -> Iterator[str]:
         result, rows = self.result, self.result.separated
         meaning = _MEANINGS[result.verdict].format(*result.classes, plural(len(rows), "row"))
+        yield from _basis_lines(result.expansion)
         yield from paragraph(f"Verdict: {result.verdict}. {meaning}")
         if result.separable:
             yield from paragraph(_chance(result))
@@ -104,7 +111,7 @@ class TwoClasses:
         claim = f"g {above} 0 for {second} and g {below} 0 for {first}, checked {check}"
         if np.count_nonzero(a[1:]) > _MOST_TERMS:
             return paragraph(f"The plane has too many terms to print; --json holds them. {claim}.")
-        terms = equation("g", a[0], a[1:], self.source.names or (), self._digits(a))
+        terms = equation("g", a[0], a[1:], self.data.names or (), self._digits(a))
         return [*paragraph(f"The plane has {claim}:"), *terms]
 
     def _digits(self, a: Array) -> int:
@@ -124,6 +131,7 @@ class ManyClasses:
     """The verdicts on every pair, on each class against the rest, and on one machine."""
 
     source: FileSource
+    data: Dataset
     result: ClassSeparability
 
     def json(self) -> dict[str, Any]:
@@ -136,12 +144,14 @@ class ManyClasses:
             "functions": [{"class": c, "constant": a[0], "weights": a[1:]} for c, a in functions],
             "witness": _witness_json(witness, result.classes),
         }
-        return {"verdict": result.verdict, "machine": machine, "pairs": pairs, "against_rest": rest}
+        found = {"machine": machine, "pairs": pairs, "against_rest": rest}
+        return {"verdict": result.verdict, **found, **_basis_json(result.expansion)}
 
     def lines(self) -> Iterator[str]:
         result, labels = self.result, shown_classes(self.source)
         separable = [pair for pair in result.pairs.values() if pair.separable]
         alone = [label for label in labels if result.against_rest[label].separable]
+        yield from _basis_lines(result.expansion)
         yield from paragraph(f"Verdict: {result.verdict}. {_MACHINE[result.verdict]}")
         yield f"Separable pairs: {len(separable):,} of {len(result.pairs):,}."
         if expected := sum(pair.expected for pair in separable):
@@ -152,7 +162,7 @@ class ManyClasses:
         yield from paragraph(f"Separable from all the rest: {listing(alone, 60) or 'no class'}.")
         yield from ("", *self._table(labels), "")
         if (witness := result.machine.witness) is not None:
-            yield from (*_witness(self.source, self.source.collect(), witness, result.classes), "")
+            yield from (*_witness(self.source, self.data, witness, result.classes), "")
         yield from paragraph(
             "--class A --class B shows the certificate of a pair, and --class A that against the "
             "rest. --json holds them all, and the machine's."
@@ -170,6 +180,18 @@ class ManyClasses:
         rows = [[own, *(pairs.get(frozenset((own, k)), "-") for k in others)] for own in labels]
         key = ["  s separable, q quasi-separable, o overlapping, u undecided"] if short else []
         return [*grid(["against", *labels, "the rest"], rows), *key]
+
+
+def _basis_lines(expansion: Any) -> list[str]:
+    if expansion is None:
+        return []
+    return paragraph(f"Basis: {expansion.describe()}. Below, the columns are its functions.")
+
+
+def _basis_json(expansion: Any) -> dict[str, Any]:
+    if expansion is None:
+        return {}
+    return {"basis": expansion.describe(), "terms": expansion.value_names}
 
 
 def _chance(result: Separability) -> str:
@@ -202,7 +224,7 @@ def _witness(source: FileSource, data: Dataset, witness: Witness, classes: Array
     yield from grid(("row", "class", "weight", "against")[:width], [row[:width] for row in cells])
     if len(sides) == 2 and data.shape[1] <= _MOST_ROWS:
         one = rivals == rivals[0]
-        point = zip(source.names or (), weights[one] @ dense(data.X, rows[one]), strict=True)
+        point = zip(data.names or (), weights[one] @ dense(data.X, rows[one]), strict=True)
         yield from paragraph(f"The common point: {', '.join(f'{c}={v:.10g}' for c, v in point)}")
 
 

@@ -4,7 +4,7 @@ Planes against the rest make a machine, and a machine makes planes for all pairs
 converse holds.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -68,6 +68,10 @@ class ClassSeparability:
     @cached_property
     def machine(self) -> StrictSeparation:
         """Whether one linear machine gets every row right: ``separable``, with its proof."""
+        found, truncated = self._machine(), self.expansion is not None and self.expansion.truncated
+        return StrictSeparation() if truncated and not found.separable else found
+
+    def _machine(self) -> StrictSeparation:
         if "pairs" not in vars(self):
             return strict_separation(self._data)
         for split, result in zip(self._pairs(), self.pairs.values(), strict=True):
@@ -95,7 +99,7 @@ class ClassSeparability:
 
     def _judge(self, splits: list[Split]) -> list[Separability]:
         def judge(split: Split) -> Separability:
-            return replace(judge_split(self._data, split), expansion=self.expansion)
+            return judge_split(self._data, split).in_basis(self.expansion)
 
         n, d = self._data.shape
         run = map_threads if n * d * d > _WORTH_THREADS * len(self.classes) else map

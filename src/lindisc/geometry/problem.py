@@ -39,7 +39,7 @@ def expanded(data: Dataset, expansion: Any) -> Dataset:
     """The data with a fitted basis applied, block by block, if there is one."""
     if expansion is None:
         return data
-    return replace(data, X=MappedRows(checked(data).X, expansion, expansion.width), names=None)
+    return replace(expansion.expand(checked(data)), names=expansion.value_names)
 
 
 def held(data: Dataset) -> Dataset:

@@ -124,6 +124,12 @@ class Separability:
             data, a, rows.searchsorted(self.separated)
         )
 
+    def in_basis(self, expansion: Any) -> "Separability":
+        """This verdict on expanded rows. Functions lost to rounding might have separated them."""
+        if expansion is None or self.separable or not expansion.truncated:
+            return replace(self, expansion=expansion)
+        return Separability("undecided", self.classes, self.shape, expansion=expansion)
+
     def __bool__(self) -> bool:
         raise TypeError("A verdict is not true or false: look at .verdict or .separable.")
 

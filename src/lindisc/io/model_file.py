@@ -34,8 +34,8 @@ def write_model(model: Model, path: PathLike, estimator: dict[str, Any] | None =
     solution = model.solution
     if not can_save(model.expansion):
         raise UnsavableError(
-            "This model cannot be saved: its basis or kernel is a Python function, and a model file "
-            "never holds code. Use a Polynomial or a named Kernel, or apply the function to X first."
+            "This model cannot be saved: its basis or kernel is a Python function, and a model "
+            "file never holds code. Use a Polynomial or a named Kernel, or apply the function to X."
         )
     content = {
         "method": model.spec.method,
