@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from lindisc.cli.options import check_output, option
-from lindisc.errors import InputError
+from lindisc.errors import InputError, listing
 
 if TYPE_CHECKING:
     from lindisc.evaluation.results import CrossValidation
@@ -33,4 +33,7 @@ def save_report(
     from lindisc.report.page import write_report
 
     found = examine(model, source, estimate, MOST_ROWS, source.locate)
-    write_report(path, found, reading_facts(source), source.notes)
+    facts = reading_facts(source)
+    if lost := source.census.missing_by_class:
+        facts.append(f"Left out by class: {listing(f'{c} {n:,}' for c, n in lost.most_common())}")
+    write_report(path, found, facts, source.notes)

@@ -10,6 +10,8 @@ from lindisc.data.source import as_source
 from lindisc.errors import InputError
 from lindisc.estimators.base import Discriminant
 from lindisc.estimators.fisher import FisherDiscriminant
+from lindisc.estimators.tuned import TunedDiscriminant
+from lindisc.estimators.validation import cross_validate
 from lindisc.evaluation.results import CrossValidation
 from lindisc.evaluation.tables.collection import Findings, Tables, examine
 
@@ -77,12 +79,10 @@ def analyze(
     estimator = FisherDiscriminant() if estimator is None else estimator
     if not isinstance(estimator, Discriminant):
         raise InputError(f"estimator must be a lindisc estimator; got {type(estimator).__name__}.")
-    fitted = clone(estimator).fit(X, y)
-    estimate = None
-    if cv is not None:
-        from lindisc.estimators.validation import cross_validate
-
-        estimate = cross_validate(estimator, X, y, cv=cv, groups=groups)
+    grouped = {"groups": groups} if isinstance(estimator, TunedDiscriminant) else {}
+    fitted = clone(estimator).fit(X, y, **grouped)
+    estimate = None if cv is None else cross_validate(estimator, X, y, cv, groups)
+    assert estimate is None or isinstance(estimate, CrossValidation)  # fit refuses time series
     found = examine(fitted._model, as_source(X, y), estimate)
     tables = dict(found.tables.items())
     return Analysis(**tables, estimator=fitted, cross_validation=estimate, _findings=found)

@@ -14,7 +14,8 @@ from lindisc.model import Model
 from lindisc.plot import inputs, style
 
 _HATCHES = ("", "///", "...", "\\\\\\", "xx")
-_MOST_NAMED_CENTROIDS = 30
+_MOST_NAMED_CENTROIDS = 40
+_PLOT_POINTS, _LINE = (360, 220), 11  # the rough size of the plot, and a line of text, in points
 
 
 def projection(
@@ -109,10 +110,22 @@ def _scatter(ax: Axes, model: Model, data: Dataset, chosen: list[int]) -> Axes:
         (mark,) = ax.plot(*centroids.T, "X", ms=10, mfc=style.INK, mec="white", zorder=5)
         entries.append((mark, "centroid"))
     else:
-        outermost = np.argsort(-np.hypot(*centroids.T), kind="stable")[:_MOST_NAMED_CENTROIDS]
-        for k in outermost:
-            name = style.label(data.classes[present[k]])
-            style.write_at(ax, centroids[k], name, fontweight="bold")
+        _name_centroids(ax, centroids, data.classes[present], np.ptp(points, axis=0))
     style.name_axes(ax, *(_axis_name(model, j) for j in chosen))
     style.legend(ax, entries)
     return ax
+
+
+def _name_centroids(ax: Axes, centroids: Array, classes: Array, spans: Array) -> None:
+    """Write the names from the outside in: on the centroid, else a line off it, else not at all."""
+    places = centroids / np.where(spans > 0, spans, 1) * _PLOT_POINTS
+    taken = np.empty((0, 3))  # the middle and half the width of each name, in points
+    for k in np.argsort(-np.hypot(*centroids.T), kind="stable")[:_MOST_NAMED_CENTROIDS]:
+        name = style.label(classes[k])
+        for rise in (0, _LINE, -_LINE):
+            x, y, half = places[k, 0], places[k, 1] + rise, 3 * len(name) + 2
+            beside = abs(taken[:, 0] - x) >= taken[:, 2] + half
+            if (beside | (abs(taken[:, 1] - y) >= _LINE)).all():
+                style.write_at(ax, centroids[k], name, (0, rise), fontweight="bold")
+                taken = np.r_[taken, [[x, y, half]]]
+                break

@@ -16,9 +16,11 @@ from lindisc.data.coding import natural_order
 from lindisc.linalg.rows import Array
 from lindisc.text import literal
 
-# Okabe and Ito's colours. With a different number of markers, 56 classes get a pair each.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#555555")
-MARKERS = ("o", "^", "s", "D", "v", "P", "X", "*")
+# With a different number of markers than of colours, 70 classes get a pair each.
+_OKABE_ITO = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#555555")
+_TOL = ("#332288", "#999933", "#882255")
+COLOURS = _OKABE_ITO + _TOL
+MARKERS = ("o", "^", "s", "D", "v", "P", "<")
 BLUE, ORANGE, GREEN, RED = (COLOURS[k] for k in (0, 1, 2, 5))
 INK, GREY = "#222222", "#8A8A8A"
 SIZE = (6.8, 4.4)

@@ -20,7 +20,7 @@ from lindisc.text import literal, plural
 from lindisc.titles import method_title
 
 _MOST_NOTES = 20
-_MOST_EQUATION_LINES = 20
+_MOST_TERMS = 100
 
 
 def write_report(
@@ -67,10 +67,10 @@ def _printable(value: object) -> object:
 
 def _equations(found: Findings) -> list[str]:
     """The rule, if it is short. A long one is better read from the table of functions."""
-    X = found.sample.X
-    lines = show_equations(found.model, X, X.shape[0] == found.confusion.sum(), whole=False)
-    in_full = bool(lines) and lines[0].startswith("Equations")
-    return lines if in_full and len(lines) <= _MOST_EQUATION_LINES else []
+    model, X = found.model, found.sample.X
+    if model.solution.planes.weights.size > _MOST_TERMS:
+        return []
+    return show_equations(model, X, X.shape[0] == found.confusion.sum(), whole=True)
 
 
 def _sections(found: Findings) -> dict[str, list[Markup]]:

@@ -11,6 +11,7 @@ from lindisc.evaluation.tables.manova import f_columns
 from lindisc.evaluation.tables.measured import Measured
 from lindisc.evaluation.tables.table import COUNT, P_VALUE, TEXT, Column, Table
 from lindisc.linalg.rows import Array, MappedRows, dense
+from lindisc.linalg.whiten import RANK_TOLERANCE
 
 TITLE = "Box's M"
 
@@ -22,16 +23,17 @@ def box_table(data: Measured) -> Table:
     """M, with Box's chi-square and F approximations."""
     if reason := data.obstacle or _obstacle(data):
         return Table(TITLE, reason=reason)
-    freedoms, M = data.form.counts - 1, 0.0
-    for label, freedom, scatter in zip(data.form.classes, freedoms, _sphered(data), strict=True):
-        variances = np.linalg.eigvalsh(scatter * (data.freedom / freedom))
-        if variances[0] < _SINGULAR:
+    freedoms, M, scatters = data.form.counts - 1, 0.0, _regular_scatters(data)
+    pooled = _pivots(scatters.sum(axis=0)) / data.freedom
+    for label, freedom, scatter in zip(data.form.classes, freedoms, scatters, strict=True):
+        ratios = _pivots(scatter) / freedom / np.where(pooled > 0, pooled, np.inf)
+        if ratios.min() < _SINGULAR:
             reason = (
                 f"The covariance of class {label} is singular: some feature, or a combination "
                 "of features, is constant within it."
             )
             return Table(TITLE, reason=reason)
-        M -= freedom * np.log(variances).sum()
+        M -= freedom * np.log(ratios).sum()
     columns = _approximations(max(M, 0.0), data.rank, freedoms)
     return Table(TITLE, Column("test", ["equal covariances"], TEXT), columns).noting(
         "A small p says that the classes' covariances differ, or that the data is not normal. "
@@ -56,12 +58,22 @@ def _obstacle(data: Measured) -> str | None:
     return None
 
 
-def _sphered(data: Measured) -> Array:
-    """Each class's scatter, in coordinates where S_W is I."""
+def _pivots(S: Array) -> Array:
+    """The factors of |S|: each coordinate's scatter given the earlier ones, or 0 if it has none."""
+    try:
+        pivots = np.linalg.cholesky(S).diagonal() ** 2
+    except np.linalg.LinAlgError:
+        return np.zeros(len(S))
+    return np.where(pivots > RANK_TOLERANCE * S.diagonal(), pivots, 0)
+
+
+def _regular_scatters(data: Measured) -> Array:
+    """Each class's scatter, in coordinates where S_W is regular. M is the same in any of them."""
     assert isinstance(data.form, ScatterForm)
-    T, centre, scatters = data.sphering, data.form.columns.centre, data.form.stats.class_scatters
+    T, centre = data.sphering, data.form.columns.centre
     if not data.ill_conditioned:
-        return np.asarray(T.T @ scatters @ T)
+        scatters = np.asarray(data.form.stats.class_scatters)
+        return scatters if data.rank == len(data.names) else T.T @ scatters @ T
 
     def along(chunk: Dataset) -> Dataset:
         X = MappedRows(chunk.X, lambda block: (dense(block) - centre) @ T, data.rank)

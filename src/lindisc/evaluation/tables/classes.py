@@ -4,7 +4,15 @@ import numpy as np
 
 from lindisc.equations import Equations, digits_needed
 from lindisc.evaluation.tables.measured import Measured
-from lindisc.evaluation.tables.table import COUNT, TEXT, Column, Table, matrix_columns
+from lindisc.evaluation.tables.table import (
+    COUNT,
+    MOST_COLUMNS,
+    MOST_ROWS,
+    TEXT,
+    Column,
+    Table,
+    matrix_columns,
+)
 from lindisc.linalg.rows import Array, Rows
 from lindisc.model import Model
 
@@ -43,7 +51,8 @@ def function_table(model: Model, data: Measured, sample: Rows) -> Table:
     equations = _gaussian_functions(model, data) if textbook else Equations.of(model)
     weights, digits, importance = equations.weights, _DIGITS_OF_TERMS, None
     if model.expansion is None:
-        digits = digits_needed(equations, sample, sample.shape[0] == data.form.n)
+        whole = len(data.names) < MOST_ROWS and len(weights) <= MOST_COLUMNS
+        digits = digits_needed(equations, sample, sample.shape[0] == data.form.n) if whole else 6
         sizes = weights.var(axis=0) if len(weights) > 1 else weights[0] ** 2
         importance = sizes * data.form.columns.variance
     values = np.vstack([weights.T, equations.constants])

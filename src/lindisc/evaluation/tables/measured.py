@@ -105,7 +105,7 @@ class Measured:
         assert isinstance(self.form, ScatterForm)
         values, vectors = self._within_shares
         T = self.form.widen(self._whitened.map) * self.form.columns.factor[:, None]
-        return np.asarray(T @ (vectors / np.sqrt(values)))
+        return np.asarray(T + (T @ vectors * (values**-0.5 - 1)) @ vectors.T)
 
     @property
     def ill_conditioned(self) -> bool:
@@ -115,17 +115,17 @@ class Measured:
     @cached_property
     def eigenvalues(self) -> Array:
         """The min(rank, K − 1) eigenvalues of S_W⁻¹S_B, largest first. Check ``obstacle``."""
-        shares = self._within_shares[0][: len(self.form.classes) - 1]
-        return np.maximum(1 / shares - 1, 0)
+        return np.maximum(1 / self._within_shares[0] - 1, 0)
 
     @cached_property
     def _within_shares(self) -> tuple[Array, Array]:
-        """The eigenproblem of S_W in coordinates where S_T is I."""
+        """The eigenvalues and vectors of S_W, where S_T is I. Off the means' span they are 1."""
         within, means = self._whitened.within, self._whitened.means
-        if within is None:
-            within = np.eye(self.rank) - (means.T * self.form.counts) @ means
-        values, vectors = np.linalg.eigh(within)
-        return values, vectors
+        span = np.linalg.qr(means[:-1].T)[0]
+        along = (means @ span) * np.sqrt(self.form.counts)[:, None]
+        S = np.eye(span.shape[1]) - along.T @ along if within is None else span.T @ within @ span
+        values, vectors = np.linalg.eigh(S)
+        return values, span @ vectors
 
     @cached_property
     def obstacle(self) -> str | None:

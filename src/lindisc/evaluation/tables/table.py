@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lindisc.linalg.rows import Array
-from lindisc.text import grid, literal, paragraph, plural
+from lindisc.text import grid, literal, paragraph
 
 P_VALUE, COUNT, TEXT = "p", "count", "text"
 """Styles of a column that are not format specifications."""
 
 # A table is shown whole up to the first size, and past it is cut to the second.
-MOST_ROWS, _ROWS_WHEN_CUT = 64, 25
+MOST_ROWS, _ROWS_WHEN_CUT = 64, 20
 MOST_COLUMNS, _COLUMNS_WHEN_CUT = 28, 8
 _PANEL_WIDTH, _LONG_CELL = 110, 24
 
@@ -119,20 +119,20 @@ class Table:
         # The classes keep a notebook's MathJax away from names with dollar signs.
         return (
             '<div class="lindisc-table tex2jax_ignore mathjax_ignore">'
-            f"<h3>{_html(self.title)}</h3><p>{_html(note)}</p>{body}</div>"
+            f"<h3>{_html(self.title)}</h3><p>{_html(note)}</p><div>{body}</div></div>"
         )
 
     def _shown(self) -> tuple[list[list[str]], str]:
         """The heading and the rows to show, as text; and the note, with what was cut."""
         rows, columns, notes = np.arange(len(self)), self._columns, [self.note]
         if len(rows) > MOST_ROWS:
-            which = "first" if self._importance is None else "leading"
+            which = "first" if self._importance is None else "most telling"
             if self._importance is not None:
                 rows = np.argsort(-self._importance, kind="stable")
             rows = rows[:_ROWS_WHEN_CUT]
-            notes.append(f"Shown: the {which} {len(rows)} of {plural(len(self), 'line')}.")
+            notes.append(f"Of {len(self):,} lines, the {which} {len(rows)} are shown.")
         if len(columns) > MOST_COLUMNS:
-            notes.append(f"Shown: the first {_COLUMNS_WHEN_CUT} of {len(columns):,} headings.")
+            notes.append(f"Of {len(columns):,} columns, the first {_COLUMNS_WHEN_CUT} are shown.")
             columns = columns[:_COLUMNS_WHEN_CUT]
         texts = [
             [name, *(write(values[at], style) for at in rows)]
@@ -169,8 +169,12 @@ def _position(label: Any, labels: list[Any]) -> int:
 
 
 def _panels(cells: list[list[str]]) -> list[list[list[str]]]:
-    """Split a table into ones that fit across a printed page, each with the first column."""
+    """Split a wide table into ones that fit across a printed page, or a long one side by side."""
     widths = [min(max(map(len, column)), _LONG_CELL) + 2 for column in zip(*cells, strict=True)]
+    head, *rows = cells
+    if (abreast := min(_PANEL_WIDTH // (sum(widths) + 4), len(rows) // 15)) > 1:
+        step = -(-len(rows) // abreast)
+        return [[head, *rows[at : at + step]] for at in range(0, len(rows), step)]
     panels = [[0]]
     for at in range(1, len(widths)):
         if len(panels[-1]) > 1 and sum(widths[j] for j in [*panels[-1], at]) > _PANEL_WIDTH:

@@ -7,7 +7,7 @@ from lindisc.evaluation.results import CrossValidation
 
 def by_group(estimate: CrossValidation) -> bool:
     """Whether rows were held out in groups, and so are not independent trials."""
-    return "group" in estimate.scheme
+    return "group" in estimate.scheme.lower()
 
 
 def accuracy_interval(estimate: CrossValidation, n_rows: int) -> tuple[float, float]:

@@ -1,0 +1,82 @@
+"""``lindisc compare``"""
+
+import numpy as np
+import pandas as pd
+import pytest
+from command import run
+from numpy.testing import assert_allclose
+from problems import base
+from scipy import stats
+
+import lindisc
+from lindisc.evaluation.tables.uncertainty import accuracy_interval
+
+ESTIMATORS = {
+    "fisher": lindisc.FisherDiscriminant,
+    "least-squares": lindisc.LeastSquaresDiscriminant,
+    "perceptron": lindisc.PerceptronDiscriminant,
+    "ho-kashyap": lindisc.HoKashyapDiscriminant,
+}
+
+
+def saved(folder, X, y, **more):
+    pd.DataFrame(X).add_prefix("f").assign(kind=y, **more).to_csv(folder / "data.csv", index=False)
+    return folder / "data.csv", "-t", "kind"
+
+
+def test_the_ranking_is_that_of_the_library_on_the_same_folds(tmp_path):
+    X, y = base(n=90, k=3)
+    result = run("compare", *saved(tmp_path, X, y), "--cv", 3, "--json").json
+    ranking, wrong = result["methods"], {}
+    assert [m["errors"] for m in ranking] == sorted(m["errors"] for m in ranking)
+    assert {m["method"] for m in ranking} == set(ESTIMATORS)
+    assert "no hard margin" in result["refused"]["max-margin"]
+    for m in ranking:
+        wrong[m["method"]] = (
+            lindisc.cross_validate(ESTIMATORS[m["method"]](), X, y, 3).predictions != y
+        )
+        assert m["errors"] == wrong[m["method"]].sum() and m["seconds"] > 0
+        interval = stats.binomtest(90 - m["errors"], 90).proportion_ci(method="wilson")
+        assert_allclose(m["interval"], interval)
+    first, last = wrong[ranking[0]["method"]], wrong[ranking[-1]["method"]]
+    exact = stats.binomtest((first & ~last).sum(), (first != last).sum())
+    assert_allclose(ranking[-1]["p_against_first"], exact.pvalue)
+
+
+def test_ties_share_a_rank_and_labels_stay_text(tmp_path):
+    X, y = base(n=8, d=1, sep=20)
+    table = saved(tmp_path, X, np.array(["[red]", "好$"])[y])
+    out = run("compare", *table, "--methods", "fisher,max-margin").out
+    assert all(text in out for text in ("1. fisher", "1. max-margin", "8-fold", "[red]", "好$"))
+
+
+def test_groups_are_held_out_together(tmp_path):
+    subject = np.arange(200) // 10
+    X = np.random.default_rng(0).normal(size=(20, 30))[subject] + base(d=30, sep=0)[0] / 10
+    table = *saved(tmp_path, X, subject % 2, who=[f"s{s}" for s in subject]), "--json"
+    (leaky,) = run("compare", *table, "--methods", "fisher").json["methods"]
+    (honest,) = run("compare", *table, "--methods", "fisher", "--groups", "who").json["methods"]
+    assert leaky["accuracy"] == 1 and honest["interval"][0] < 0.5 < honest["interval"][1]
+
+
+def test_an_interval_by_group_counts_groups_and_not_their_copies():
+    X, y = base(n=100)
+    copies = np.repeat(np.arange(100), 20)
+    estimate = lindisc.cross_validate(
+        lindisc.FisherDiscriminant(), X[copies], y[copies], 10, copies
+    )
+    assert 0.1 < np.ptp(accuracy_interval(estimate, 2000)) < 0.25
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--methods", "svm"], "--methods must be"),
+        (["--cv", 1], "--cv must be"),
+        (["--cv", 500], "500 folds"),
+        (["--methods", "max-margin"], "no hard margin"),
+    ],
+)
+def test_what_cannot_be_compared_is_named(tmp_path, options, message):
+    result = run("compare", *saved(tmp_path, *base()), *options)
+    assert result.code == 1 and message in result.err and not result.out
