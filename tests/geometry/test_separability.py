@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 from scipy.stats import ortho_group
 
-from lindisc import Hyperplane, InputError
+from lindisc import Hyperplane, InputError, Polynomial
 from lindisc.data.source import Dataset
 from lindisc.geometry.strict import strict_separation
 from lindisc.linalg.rows import MappedRows
@@ -303,23 +303,11 @@ def test_the_check_of_a_plane_is_exact():
     assert replace(separability(X, y), hyperplane=plane).verify(X, y)
 
 
-class Products:
-    """A basis that adds the product of the first two columns."""
-
-    width = 3
-
-    def fit(self, source, standardize):
-        return self
-
-    def __call__(self, block):
-        return np.c_[block, block[:, 0] * block[:, 1]]
-
-
 def test_a_basis_separates_xor():
     X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
-    result = separability(X, y, basis=Products())
-    assert result.verdict == "separable" and result.shape == (4, 3) and result.verify(X, y)
-    assert class_separability(X, y, basis=Products()).pairs[0, 1].verify(X, y)
+    result = separability(X, y, basis=Polynomial(2))
+    assert result.verdict == "separable" and result.shape == (4, 5) and result.verify(X, y)
+    assert class_separability(X, y, basis=Polynomial(2)).pairs[0, 1].verify(X, y)
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])

@@ -10,8 +10,8 @@ updates both in O(k·width). This file is all compiled code, and is imported on 
 """
 
 import numpy as np
-from numba import njit
 
+from lindisc.linalg.jit import compiled
 from lindisc.linalg.rows import Array
 
 SOLVED, CONTRADICTED, PAUSED = range(3)
@@ -19,8 +19,6 @@ SOLVED, CONTRADICTED, PAUSED = range(3)
 _ROUNDING = 8 * np.finfo(np.float64).eps
 _SHORTLIST = 8
 _EXACTING = 1e-3
-
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 @compiled
