@@ -43,5 +43,5 @@ def fit(
     if output is not None:
         tell(f"Saved the model to {output}.")
     if report is not None:
-        save_report(report, model, source, analysis.estimate)
+        save_report(report, analysis)
         tell(f"Wrote the report to {report}.")

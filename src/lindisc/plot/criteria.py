@@ -44,7 +44,7 @@ def criterion(estimator: Any, *, label: str | None = None, ax: Axes | None = Non
         )
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     style.name_axes(ax, "step", "criterion J(a)")
-    named = [(line, name) for line in ax.lines if (name := line.get_gid())]
+    named = [(line, gid) for line in ax.lines if (gid := line.get_gid())]
     style.legend(ax, named if len(named) <= style.MOST_IN_LEGEND else [])
     return ax
 

@@ -73,7 +73,7 @@ def _hatch(ax: Axes, grid: Any, model: Model, g: Array) -> list[Any]:
     shape = grid[0].shape
     if g.shape[1] <= 10:
         for values in g.T[(g.min(axis=0) < 0) & (g.max(axis=0) > 0)]:
-            look = {"colors": [style.GREY], "linewidths": 0.7, "linestyles": "--"}
+            look: dict[str, Any] = {"colors": [style.GREY], "linewidths": 0.7, "linestyles": "--"}
             ax.contour(*grid, values.reshape(shape), [0], **look)
     marked = multiclass.ambiguous(model.spec.multiclass, len(model.classes), g).reshape(shape)
     if not marked.any():

@@ -54,7 +54,7 @@ def scatter(ax: Axes, points: Array, y: Array, classes: Array) -> list[tuple[Art
     for k, colour, marker in looks(classes):
         style: dict[str, Any] = {"color": colour, "marker": marker}
         ax.scatter(
-            *points[y == k].T, size, alpha=alpha, lw=0, rasterized=n > 500, zorder=3, **style
+            *points[y == k].T, s=size, alpha=alpha, lw=0, rasterized=n > 500, zorder=3, **style
         )
         entries.append((Line2D([], [], ls="", **style), label(classes[k])))
     return list(entries) if len(entries) <= MOST_IN_LEGEND else []

@@ -26,7 +26,7 @@ def confusion(result: Any, *, ax: Axes | None = None) -> Axes:
     result : result of ``cross_validate``
     ax : Axes, optional
     """
-    if np.ndim(getattr(result, "confusion", None)) != 2:
+    if np.ndim(getattr(result, "confusion", 0)) != 2:
         raise InputError("confusion takes the result of cross_validate on rows by columns.")
     return draw_confusion(style.axes(ax), result.confusion, result.classes)
 
@@ -45,8 +45,9 @@ def draw_confusion(ax: Axes, matrix: Array, classes: Array) -> Axes:
         ax.text(j, i, f"{counts[i, j]:,.0f}", color=colour, **look)
     ticks = np.arange(0, len(order), -(-len(order) // _MOST_TICKS))
     names = [style.label(classes[order[k]]) for k in ticks]
-    text = style.plain("".join(names)) | {"fontsize": "small" if len(ticks) < 20 else "x-small"}
-    turned = {"rotation": 90} if max(map(len, names)) * len(names) > 36 else {}
+    text = style.plain("".join(names))
+    text["fontsize"] = "small" if len(ticks) < 20 else "x-small"
+    turned: dict[str, Any] = {"rotation": 90} if max(map(len, names)) * len(names) > 36 else {}
     ax.set_xticks(ticks, names, **text, **turned)
     ax.set_yticks(ticks, names, **text)
     ax.spines[:].set_visible(True)
@@ -131,7 +132,7 @@ def decoding(
     ax : Axes, optional
     """
     check_number("level", level, 0, 1, strict=True)
-    if np.ndim(accuracy := getattr(result, "accuracy", None)) != 1:
+    if np.ndim(accuracy := getattr(result, "accuracy", 0)) != 1:
         raise InputError("decoding takes a result on data of trials × channels × times.")
     accuracy = np.asarray(accuracy)
     t = np.arange(len(accuracy)) if times is None else finite_array("times", times)

@@ -45,7 +45,8 @@ def solution_region(
     if (d := data.shape[1]) > 2:
         raise InputError(f"solution_region draws one column or two, and there are {d:,}.")
     rows, steps = dense(data.X), _steps(path, 1 + d)
-    inside = separation.solution_region(rows, data.y, margin or 1.0).interior_point
+    region = separation.solution_region(rows, data.y, margin or 1.0)
+    inside = region.interior_point
     marks = steps if len(steps) else np.array([np.ones(1 + d) if inside is None else inside])
     Z, w0 = sign_normalize(rows, data.y), marks[-1, 0]
     normals, constants = Z[:, -2:], Z[:, 0] * w0 * (d == 2)
@@ -59,8 +60,9 @@ def solution_region(
     entries += _path(ax, steps[:, -2:])
     ax.plot(0, 0, "+", color=style.INK, ms=9)
     ax.set(xlim=box[[0, 2], 0], ylim=box[[0, 2], 1], aspect="equal")
-    titles = ["No solution"] * (inside is None) + [f"Slice at w₀ = {w0:.3g}"] * (d == 2)
-    style.name_axes(ax, *("w₀", "w₁", "w₂")[d - 1 : d + 1], ". ".join(titles))
+    titles = ["No solution"] * bool(region.is_empty) + [f"Slice at w₀ = {w0:.3g}"] * (d == 2)
+    across, up = ("w₀", "w₁") if d == 1 else ("w₁", "w₂")
+    style.name_axes(ax, across, up, ". ".join(titles))
     style.legend(ax, entries)
     return ax
 

@@ -56,6 +56,9 @@ def _drawings(found: Findings) -> Iterator[tuple[Callable[[Axes], Any], str]]:
         )
         caption = f"Where the {kind} rows of each class went. Those off the diagonal are mistakes."
         yield lambda ax: draw_confusion(ax, counts, model.classes), caption
+    if found.test is not None:
+        caption = "The accuracy with shuffled labels, beside that with the true ones."
+        yield lambda ax: plot.permutation_null(found.test, ax=ax), caption
     if "path_values" in model.solution.details:
         caption = "The score of each candidate. The best is optimistic, since it was chosen."
         yield lambda ax: plot.regularization_path(model, ax=ax), caption

@@ -55,6 +55,11 @@ def _trust(found: Findings) -> Iterator[str]:
         f"like these, expect {percent(low)} to {percent(high)} (a 95% interval)."
     )
     yield baseline + " The model is not clearly better than that." * bool(low <= guess)
+    if (test := found.test) is not None:
+        yield (
+            f"With the labels shuffled {len(test.null):,} times, the accuracy averages "
+            f"{percent(test.null.mean())}. Against that, this result has p = {test.p_value:.2g}."
+        )
     if found.confusion.trace() / sizes.sum() > high:
         yield (
             f"On its own training rows the model gets {_accuracy(found.confusion)}. It has "

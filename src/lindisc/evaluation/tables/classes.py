@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lindisc.basis.kernel_values import KernelValues
 from lindisc.equations import Equations, digits_needed
 from lindisc.evaluation.tables.measured import Measured
 from lindisc.evaluation.tables.table import (
@@ -64,7 +65,7 @@ def function_table(model: Model, data: Measured, sample: Rows) -> Table:
 
 def has_kernel(model: Model) -> bool:
     """Whether the weights belong to landmarks, and so mean nothing to a reader."""
-    return hasattr(model.expansion, "landmarks")
+    return isinstance(model.expansion, KernelValues)
 
 
 def by_term(

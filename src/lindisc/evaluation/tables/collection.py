@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
 from lindisc.data.source import Dataset, Source
+from lindisc.evaluation.permutation import PermutationTest
 from lindisc.evaluation.results import CrossValidation
 from lindisc.evaluation.tables.box_m import box_table
 from lindisc.evaluation.tables.canonical import canonical_tables
@@ -63,6 +64,7 @@ class Findings:
     confusion: Array
     sample: Dataset
     tables: Tables
+    test: PermutationTest | None = None
 
 
 def examine(

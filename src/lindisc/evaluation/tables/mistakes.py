@@ -87,7 +87,7 @@ def misclassified_table(model: Model, mistakes: Mistakes, locate: Locate | None)
     if model.has_posteriors:
         columns.append(Column("probability", mistakes.probability, ".3f"))
     if held_out is not None:
-        labels = np.append(classes.astype(object), None)[held_out]
+        labels = np.where(held_out >= 0, classes[held_out].astype(object), "")
         columns.append(Column("held out", labels, TEXT))
     where = Column("row", mistakes.rows if locate is None else locate(mistakes.rows), TEXT)
     if mistakes.total == 0:

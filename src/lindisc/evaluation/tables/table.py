@@ -16,7 +16,7 @@ P_VALUE, COUNT, TEXT = "p", "count", "text"
 # A table is shown whole up to the first size, and past it is cut to the second.
 MOST_ROWS, _ROWS_WHEN_CUT = 64, 20
 MOST_COLUMNS, _COLUMNS_WHEN_CUT = 28, 8
-_PANEL_WIDTH, _LONG_CELL = 110, 24
+_PANEL_WIDTH, _LONG_CELL = 98, 24
 
 
 class Column(NamedTuple):
@@ -170,7 +170,7 @@ def _position(label: Any, labels: list[Any]) -> int:
 
 def _panels(cells: list[list[str]]) -> list[list[list[str]]]:
     """Split a wide table into ones that fit across a printed page, or a long one side by side."""
-    widths = [min(max(map(len, column)), _LONG_CELL) + 2 for column in zip(*cells, strict=True)]
+    widths = [min(max(map(_width, column)), _LONG_CELL) + 2 for column in zip(*cells, strict=True)]
     head, *rows = cells
     if (abreast := min(_PANEL_WIDTH // (sum(widths) + 4), len(rows) // 15)) > 1:
         step = -(-len(rows) // abreast)
@@ -194,8 +194,13 @@ def _html_table(cells: list[list[str]]) -> str:
 
 def _cell(tag: str, text: str) -> str:
     """A page may break a long cell anywhere, and must never break a number."""
-    kind = ' class="long"' if len(text) > _LONG_CELL else ""
+    kind = ' class="long"' if _width(text) > _LONG_CELL else ""
     return f"<{tag}{kind}>{_html(text)}</{tag}>"
+
+
+def _width(text: str) -> int:
+    """Roughly how many digits a text is as wide as. A Chinese character counts as two."""
+    return (len(text) + len(literal(text).encode(errors="replace"))) // 2
 
 
 def _html(text: str) -> str:
