@@ -113,7 +113,7 @@ def test_each_output_format_holds_the_same_table(name, monkeypatch):
 
 
 def test_no_text_becomes_a_formula_and_numbers_stay():
-    tags = ["=1+1", "@SUM(A1)", "+A1", "-2+3", "\t=A1", " =A1", "-1", "+1", "-1.5e3", "a=b"]
+    tags = ["=1+1", "@SUM(A1)", "+A1", "-2+3", "\t=A1", "＝A1", "-1", "+1", "-1.5e3", "a=b"]
     fit(FRAME.assign(kind=np.array(["=A1", "-1", "+1"])[Y]))
     new = save(FRAME[:10].drop(columns="kind").assign(**{"=tag": tags}), quoting=1)
     header, *rows = csv.reader(io.StringIO(run("predict", "m", new, "--keep", "=tag").out))

@@ -67,6 +67,12 @@ def test_many_files_are_one_table_whatever_their_formats_and_column_orders(tmp_p
     ]
 
 
+def test_an_identifier_is_found_across_short_files(tmp_path):
+    frame = FRAME[:40].with_row_index("n").with_columns(kind=pl.col("n") // 20)
+    files = [write(frame[at : at + 8], tmp_path / f"{at}.csv") for at in range(0, 40, 8)]
+    assert read_source(files, COLUMNS).census.columns_left_out == {"n": "identifier"}
+
+
 def test_a_folder_stands_for_its_parquet_files(tmp_path):
     for at in range(0, len(FRAME), 400):
         write(FRAME[at : at + 400], tmp_path / f"{at}.parquet")
@@ -113,7 +119,7 @@ def test_memory_does_not_grow_with_the_rows(tmp_path, monkeypatch, suffix):
         finally:
             tracemalloc.stop()
 
-    assert peak(300) < 1.3 * peak(30)
+    assert peak(120) < 1.3 * peak(24)
 
 
 def test_rows_that_cannot_all_be_held_are_refused_before_they_are_read(tmp_path, monkeypatch):

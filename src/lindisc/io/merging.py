@@ -54,7 +54,8 @@ def _recode(stats: ScatterStats, old: Coding, new: Coding) -> ScatterStats:
         T[at, goal[name]] = 1
     for column, (reference, *others) in old.categories:
         # The old reference has no feature: it is 1 less the other levels.
-        if (at := goal.get(f"{column}={reference}")) is not None:
+        if (name := f"{column}={reference}") in goal:
+            at = goal[name]
             c[at] = 1
             T[[source[f"{column}={level}"] for level in others], at] = -1
     return replace(

@@ -175,5 +175,6 @@ def _beside(kept: list[pl.Series], predicted: pl.DataFrame) -> pl.DataFrame:
     def free(name: str) -> str:
         return free(f"{name}_input") if name in taken else name
 
+    kept = [c.str.strip_chars(" ") if c.dtype == pl.String else c for c in kept]
     kept = [c.alias(free(c.name)) if c.name in predicted.columns else c for c in kept]
     return pl.DataFrame([*kept, *predicted.get_columns()])

@@ -45,6 +45,11 @@ class Profile:
         return IDENTIFIER if self.whole and steady else NUMBERS
 
     @property
+    def may_be_identifier(self) -> bool:
+        """Whether only more rows can tell, as when the first of many files is short."""
+        return self.whole and self.numbers < _RUN and max(self.steps.values()) == self.numbers - 1
+
+    @property
     def reason(self) -> str:
         """Why the column is not a feature."""
         if self.kind != TEXT:

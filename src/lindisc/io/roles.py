@@ -14,7 +14,7 @@ from lindisc.io.table import Table
 class Roles:
     """The use of each column. ``left_out`` gives the reason for each that has none.
 
-    The ``doubtful`` ones are left out on the evidence of the first rows, which later rows may
+    The ``doubtful`` ones are judged on the evidence of the first rows, which later rows may
     overturn. ``named_classes`` means that the user vouches for the target's values being classes.
     """
 
@@ -59,13 +59,17 @@ def choose_roles(table: Table, options: ColumnOptions, profiles: Mapping[str, Pr
     if groups is not None and groups not in features and groups not in asked:
         reasons[groups] = "--groups"
     ordered = [c for c in dict.fromkeys([*features, *table.names]) if c != target]
+    doubtful = [c for c in ordered if reasons.get(c) in (EMPTY, IDENTIFIER)]
+    if not features:
+        unasked = (c for c in ordered if c not in reasons and c not in asked)
+        doubtful += [c for c in unasked if profiles[c].may_be_identifier]
     return Roles(
         target,
         tuple(c for c in ordered if c not in reasons),
         tuple(c for c in ordered if c in asked and c not in reasons),
         groups,
         tuple((c, reasons[c]) for c in ordered if c in reasons),
-        tuple(c for c in ordered if reasons.get(c) in (EMPTY, IDENTIFIER)),
+        tuple(doubtful),
         target in asked,
     )
 

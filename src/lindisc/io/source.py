@@ -39,6 +39,7 @@ class FileSource(Source):
 
     def __init__(self, reading: Pass, estimated_rows: int) -> None:
         self._reading, self.census = reading, reading.census
+        self.profiles = reading.profiles
         self._spool = spool.Spool(use_disk=getattr(reading.first, "slow", True))
         self._stamps = _stamps(reading.files)
         self._indices, self._stored = (1, 0), 0
@@ -205,7 +206,7 @@ def _read_table(
     if not roles.doubtful:
         require_features(table, roles)
     source = read(roles)
-    final = choose_roles(table, columns, profiles | source._reading.profiles)
+    final = choose_roles(table, columns, profiles | source.profiles)
     require_features(table, final)
     if final.columns != roles.columns:
         del source
