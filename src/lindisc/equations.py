@@ -82,7 +82,7 @@ def show_equations(model: Model, X: Rows, seen_all: bool, whole: bool) -> list[s
             f"{model.expansion.width:,} training rows, which a saved model holds."
         )
     equations = Equations.of(model)
-    names = model.names or [f"x{j + 1}" for j in range(model.n_columns)]
+    names: Sequence[str] = model.names or [f"x{j + 1}" for j in range(model.n_columns)]
     if model.expansion is not None:
         sample = spread_positions(X.shape[0], max(20, 2**22 // model.expansion.width))
         seen_all &= len(sample) == X.shape[0]
