@@ -24,7 +24,7 @@ NOT_FINITE = -1
 # Counting references to arrays would cost more than the arithmetic on a short row.
 _LEAN: Any = {"_nrt": False, "no_cfunc_wrapper": True}
 _INNER: Any = _LEAN | {"forceinline": True, "no_cpython_wrapper": True, "error_model": "numpy"}
-_loop = partial(compiled, **_LEAN)
+_loop: Any = partial(compiled, **_LEAN)
 _inner: Any = njit(**_INNER)
 _intrinsic: Any = intrinsic
 
@@ -198,7 +198,7 @@ def _score_sparse(rows: Any, i: int, soon: int, A: Any, g: Any, turn: int) -> No
     ahead = np.intp(rows.indptr[soon]) - first
     _prefetch(rows.drift, soon)
     if m == 1:
-        at, even, odd = first, 0.0, 0.0
+        at, even, odd = int(first), 0.0, 0.0
         while at + 4 <= last:
             _prefetch(rows.data, at + ahead)
             _prefetch(rows.indices, at + ahead)

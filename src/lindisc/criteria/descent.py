@@ -29,10 +29,10 @@ if TYPE_CHECKING:
 # by an amount that falls only with its step, so it is allowed more, and more again once its weights
 # have stopped drifting.
 _EXACT, _JITTERING, _SETTLED = 1e-10, 1e-4, 1e-3
-_DRIFT = 0.01  # of the weights' length, over at least the later half of the passes
+_DRIFT = 0.02  # of the weights' length, over at least the later half of the passes
 _NAMES = {"gradient": "Gradient descent", "lms": "LMS"}
 _MOST_GRAM_COLUMNS = 1024
-_PATIENCE = 4  # LMS shrinks the error in the slowest direction like (passes) ** −_PATIENCE
+_PATIENCE = 2.5  # LMS shrinks the error in the slowest direction like (passes) ** −_PATIENCE
 
 
 class _Point(NamedTuple):
@@ -138,7 +138,7 @@ def _gradient_steps(spec: "LeastSquares", bowl: _Bowl) -> Iterator[_Point]:
 
 
 def _lms_passes(spec: "LeastSquares", bowl: _Bowl) -> Iterator[_Point]:
-    """The automatic step in pass k is 1/(max ‖y‖² + k μ/4), where μ is the least curvature seen.
+    """The automatic step in pass k is 1/(max ‖y‖² + k μ/2.5), where μ is the least curvature seen.
 
     It never overshoots a row, and falls as 1/k no sooner than the slowest direction can afford.
     Each row's step is divided by 1 + η‖y‖²/2, or long rows would count for too much.

@@ -21,6 +21,7 @@ LANES = 8
 GANG = 5
 """The functions that share each load of a dense row. Weights have room after them for a gang."""
 
+_SMALL = 2**20  # values that are quicker to convert than to compile a loop for
 _WORK_PER_CALL = 2**28  # multiplications between looks at Ctrl-C: about a tenth of a second
 
 
@@ -138,7 +139,7 @@ class Layout:
 
 def _contiguous(X: Array) -> Array:
     """X by rows, in one of three types: each further type would be compiled afresh."""
-    choices = ("u1", "f4", "f8") if X.size > 2**20 else ("f8",)
+    choices = ("u1", "f4", "f8") if X.size > _SMALL else ("f8",)
     dtype = np.dtype(next((kind for kind in choices if np.can_cast(X.dtype, kind)), "f8"))
     if X.dtype != dtype or not X.flags.c_contiguous:
         way_out = "Pass a C-ordered array of float32 or float64, which needs no copy."
@@ -154,7 +155,9 @@ def _frozen(array: Array) -> Array:
 
 
 def _unsigned(positions: Array) -> Array:
-    """Numba tests every signed index for a negative value."""
+    """Numba tests every signed index for a negative value. Small input takes one type for all."""
+    if positions.size <= _SMALL and positions.max(initial=0) < 2**32:
+        return positions.astype(np.uint32)
     return positions.view(f"u{positions.itemsize}")
 
 
