@@ -81,9 +81,11 @@ def _measure(Z: Inequalities, spread: float, outcome: Outcome | None) -> WidestM
     # No w is shorter than Σλ/‖Σ λ z‖, and ours is Σ λ z, so its length is at most this much more.
     excess = np.sum(functions[:, 1:] ** 2) / outcome.weights.sum() / scores.min() - 1
     kept = outcome.weights > 1e-12 * outcome.weights.max()
+    # No duel sees a constant that all of a machine's functions share, so rounding would choose it.
+    shared = functions[:, 0].mean() if len(functions) > 1 else 0
     return WidestMargin(
         weights=functions[:, 1:] * Z.factor,
-        offsets=functions[:, 0] * _UNIT,
+        offsets=(functions[:, 0] - shared) * _UNIT,
         centre=Z.centre,
         margin=float(spread * _least_distance(functions[:, 1:], scores, Z.data.y)),
         doubt=float(abs(excess)),

@@ -1,6 +1,6 @@
 """Compiling a loop. Importing this loads Numba, so its users are imported on first use.
 
-Numba's cache does not notice edits to other files, so a compiled function calls only its neighbours.
+Numba's cache misses edits to other files, so a compiled function calls only its neighbours.
 """
 
 from collections.abc import Callable
