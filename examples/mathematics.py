@@ -168,7 +168,8 @@ def validation():
     trials = rng.normal(size=(120, 8, len(times)))
     trials[y == 1, :3] += np.exp(-(((times - 220) / 90) ** 2))
     plot.confusion(lindisc.cross_validate(model, *iris()), ax=axes[0, 0])
-    wide = rng.normal(size=(120, 80)) + 0.3 * y[:, None] + rng.normal(size=(120, 1))
+    wide = rng.normal(size=(120, 80)) + rng.normal(size=(120, 1))
+    wide[y == 1, :20] += 0.6
     plot.regularization_path(lindisc.FisherDiscriminantCV().fit(wide, y), ax=axes[0, 1])
     plot.permutation_null(lindisc.permutation_test(model, trials[:, :, 13], y), ax=axes[1, 0])
     over_time = lindisc.permutation_test(model, trials, y, n_permutations=200)

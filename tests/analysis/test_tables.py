@@ -1,5 +1,6 @@
 """The tables against published figures, R, and their definitions."""
 
+import array_api_strict
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,7 +43,7 @@ def test_iris_has_its_published_tests(iris):
     assert_allclose(iris.manova["F"][2:], [580.5321, 1166.957], rtol=1e-6)
     assert_allclose(iris.wilks["chi-square"], [546.1153, 36.52966], rtol=2e-7)
     assert iris.wilks["df"].tolist() == [8, 3]
-    box = [iris.box_m[name][0] for name in ("M", "F", "df1", "df2", "chi-square")]
+    box = [*iris.box_m.values[0, :4], iris.box_m["Box's chi-square", "statistic"]]
     assert_allclose(box, [146.663, 7.045, 20, 77566.751, 140.943], rtol=5e-5)
 
 
@@ -117,12 +118,14 @@ def test_classification_functions_give_the_predictions(estimator):
     assert ((X @ functions[:-1] + functions[-1]).argmax(1) == result.estimator.predict(X)).all()
 
 
-@pytest.mark.parametrize("d", [1, 3])
-def test_box_m_and_manova_reject_a_true_null_at_their_level(d):
-    rng, y = np.random.default_rng(d), np.arange(36) % 3
-    results = [analyze(rng.normal(size=(36, d)), y, cv=None) for _ in range(100)]
-    for p in ([r.box_m["p"][0] for r in results], [r.manova["p"][0] for r in results]):
-        assert stats.kstest(p, "uniform").pvalue > 0.001
+@pytest.mark.parametrize("d", [1, 3, 25])
+def test_a_p_value_is_uniform_under_the_null_or_withheld(d):
+    rng, y = np.random.default_rng(d), np.arange(81) % 3
+    results = [analyze(rng.normal(size=(81, d)), y, cv=None) for _ in range(100)]
+    p = np.array([[*r.box_m["p"], r.manova["p"][0], r.wilks["p by Rao's F"][0]] for r in results]).T
+    given = ~np.isnan(p).any(axis=1)
+    assert given.tolist() == [d < 25, d < 25, True, True, True]
+    assert all(stats.kstest(values, "uniform").pvalue > 0.001 for values in p[given])
 
 
 @pytest.mark.parametrize(
@@ -133,8 +136,9 @@ def test_box_m_and_manova_reject_a_true_null_at_their_level(d):
         lambda X: X * [1e-9, 1, 1, 1e9, 1] + [0, 1e7, 0, 0, 0],
         lambda X: np.c_[X[:, :4], X[:, 0] + 2e-5 * X[:, 4]],
         sparse.csr_array,
+        array_api_strict.asarray,
     ],
-    ids=["constant", "dependent", "units", "nearly dependent", "sparse"],
+    ids=["constant", "dependent", "units", "nearly dependent", "sparse", "array API"],
 )
 def test_tests_ignore_what_adds_nothing(change):
     X, y = unequal()

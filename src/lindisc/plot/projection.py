@@ -91,9 +91,12 @@ def _histograms(ax: Axes, values: Array, data: Dataset, name: str, cut: float | 
     entries: list[Any] = []
     for rank, (k, colour, _) in enumerate(style.looks(data.classes)):
         counts = np.histogram(values[data.y == k], edges)[0]
-        look: dict[str, Any] = {"fc": (colour, 0.35), "ec": colour, "hatch": _HATCHES[rank % 5]}
-        ax.stairs(100 * counts / max(counts.sum(), 1), edges, fill=True, lw=1, **look)
-        entries.append((Patch(**look), style.label(data.classes[k])))
+        shares = 100 * counts / max(counts.sum(), 1)
+        # In SVG a hatch fades with its fill, so it gets a layer of its own.
+        fill = ax.stairs(shares, edges, fill=True, fc=(colour, 0.3))
+        hatch = ax.stairs(shares, edges, ec=colour, hatch=_HATCHES[rank % len(_HATCHES)])
+        key = Patch(fill=False, ec=colour, hatch=hatch.get_hatch())
+        entries.append(((fill, key), style.label(data.classes[k])))
     if cut is not None:
         entries.append((ax.axvline(cut, color=style.INK, ls="--", gid="threshold"), "threshold"))
     style.name_axes(ax, name, "% of the class")
@@ -102,7 +105,7 @@ def _histograms(ax: Axes, values: Array, data: Dataset, name: str, cut: float | 
 
 
 def _scatter(ax: Axes, model: Model, data: Dataset, chosen: list[int]) -> Axes:
-    points, counts = to_host(model.project(data.X))[:, chosen], data.class_weights()
+    points, counts = model.project(data.X)[:, chosen], data.class_weights()
     present = np.flatnonzero(counts)
     centroids = class_sums(points, data.y, len(counts))[present] / counts[present, None]
     entries = style.scatter(ax, points, data.y, data.classes)

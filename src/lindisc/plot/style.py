@@ -1,5 +1,6 @@
 """How every plot looks, and how users' names get into one as plain text."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -27,6 +28,7 @@ SIZE = (6.8, 4.4)
 MOST_IN_LEGEND = 12
 
 _LONGEST_LABEL = 40
+_NOT_CHARACTERS = re.compile("[\ud800-\udfff\ufffe\uffff]")  # fonts and SVG refuse them
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -97,7 +99,7 @@ def arrow(ax: Axes, start: Any, end: Any, colour: str = INK, width: float = 1.4)
 
 def label(name: object) -> str:
     """A user's name or label, on one line and of a length that leaves room for the plot."""
-    text, half = literal(name), _LONGEST_LABEL // 2
+    text, half = _NOT_CHARACTERS.sub("\ufffd", literal(name)), _LONGEST_LABEL // 2
     return text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}"
 
 

@@ -38,7 +38,8 @@ def draw_confusion(ax: Axes, matrix: Array, classes: Array) -> Axes:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), np.finfo(float).tiny)
     # The square root keeps small shares of errors visible.
     image = ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), interpolation="nearest")
-    ax.figure.colorbar(image, ax=ax, format=PercentFormatter(1), label="share of the true class")
+    bar = ax.inset_axes((1.04, 0, 0.04, 1))
+    ax.figure.colorbar(image, bar, format=PercentFormatter(1), label="share of the true class")
     for i, j in np.argwhere(counts) if len(order) <= _MOST_NUMBERED else ():
         look: dict[str, Any] = {"ha": "center", "va": "center", "size": 10 - len(order) / 3.5}
         colour = "white" if shares[i, j] > 0.4 else style.INK

@@ -60,7 +60,7 @@ def _trust(found: Findings) -> Iterator[str]:
             f"With the labels shuffled {len(test.null):,} times, the accuracy averages "
             f"{percent(test.null.mean())}. Against that, this result has p = {test.p_value:.2g}."
         )
-    if found.confusion.trace() / sizes.sum() > high:
+    if found.confusion.trace() / sizes.sum() > max(high, estimate.accuracy + 0.02):
         yield (
             f"On its own training rows the model gets {_accuracy(found.confusion)}. It has "
             "partly fitted their noise, so quote the held-out figure."

@@ -7,7 +7,6 @@ import numpy as np
 from lindisc.criteria.forms import ScatterForm
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.data.source import Dataset
-from lindisc.evaluation.tables.manova import f_columns
 from lindisc.evaluation.tables.measured import Measured
 from lindisc.evaluation.tables.table import COUNT, P_VALUE, TEXT, Column, Table
 from lindisc.linalg.rows import Array, MappedRows, dense
@@ -17,10 +16,15 @@ TITLE = "Box's M"
 
 # A class's variance below this share of the pooled one is rounding error.
 _SINGULAR = 1e-9
+# An approximation that is this far off at p = 0.5 doubles a p near 0.05.
+_MOST_ERROR = 0.15
+
+Approximation = tuple[Array, float, float, Array]
+"""A statistic, its degrees of freedom, and its p-value."""
 
 
 def box_table(data: Measured) -> Table:
-    """M, with Box's chi-square and F approximations."""
+    """M, with three approximations to its distribution."""
     if reason := data.obstacle or _obstacle(data):
         return Table(TITLE, reason=reason)
     freedoms, M, scatters = data.form.counts - 1, 0.0, _regular_scatters(data)
@@ -34,8 +38,7 @@ def box_table(data: Measured) -> Table:
             )
             return Table(TITLE, reason=reason)
         M -= freedom * np.log(ratios).sum()
-    columns = _approximations(max(M, 0.0), data.rank, freedoms)
-    return Table(TITLE, Column("test", ["equal covariances"], TEXT), columns).noting(
+    return _approximations(max(M, 0.0), data.rank, freedoms).noting(
         "A small p says that the classes' covariances differ, or that the data is not normal. "
         "The test is so sensitive that p < 0.001 is the usual threshold; the cross-validated "
         "accuracy holds either way.",
@@ -83,24 +86,68 @@ def _regular_scatters(data: Measured) -> Array:
     return np.asarray(again.class_scatters)
 
 
-def _approximations(M: float, p: int, freedoms: Array) -> list[Column]:
-    """Box (1949)."""
-    from scipy.special import chdtrc
+def _approximations(M: float, p: int, freedoms: Array) -> Table:
+    """Box's approximations need many rows a column. Each is tried at M's exact null mean."""
+    mean, variance = _null_moments(p, freedoms)
+    at = np.array([M, mean])
+    tests = {
+        "Box's F": _box_f(at, p, freedoms),
+        "Box's chi-square": _chi_square(at * (1 - _corrections(p, freedoms)[0]), _df(p, freedoms)),
+        "exact moments": _chi_square(at * 2 * mean / variance, 2 * mean**2 / variance),
+    }
+    statistics, df1, df2, tails = map(np.array, zip(*tests.values(), strict=True))
+    holds = np.abs(tails[:, 1] - tails[-1, 1]) < _MOST_ERROR
+    columns = [
+        Column("M", np.full(3, M), ".3f"),
+        Column("statistic", statistics[:, 0], ".3f"),
+        Column("df1", df1, COUNT),
+        Column("df2", df2, COUNT),
+        Column("p", np.where(holds, tails[:, 0], np.nan), P_VALUE),
+    ]
+    return Table(TITLE, Column("approximation", list(tests), TEXT), columns).noting(
+        "The classes have too few rows for an approximation whose p is n/a." * (not holds.all())
+    )
 
+
+def _df(p: int, freedoms: Array) -> float:
+    return (len(freedoms) - 1) * p * (p + 1) / 2
+
+
+def _corrections(p: int, freedoms: Array) -> tuple[float, float]:
+    """The two terms of Box (1949)."""
     q, v = len(freedoms) - 1, freedoms.sum()
     c1 = (np.sum(1 / freedoms) - 1 / v) * (2 * p**2 + 3 * p - 1) / (6 * (p + 1) * q)
     c2 = (np.sum(1 / freedoms**2) - 1 / v**2) * (p - 1) * (p + 2) / (6 * q)
-    df1 = q * p * (p + 1) / 2
-    df2, chi2 = (df1 + 2) / abs(c2 - c1**2), M * (1 - c1)
+    return c1, c2
+
+
+def _box_f(M: Array, p: int, freedoms: Array) -> Approximation:
+    from scipy.special import fdtrc
+
+    (c1, c2), df1 = _corrections(p, freedoms), _df(p, freedoms)
+    df2 = (df1 + 2) / abs(c2 - c1**2)
     if c2 > c1**2:
         F = M * (1 - c1 - df1 / df2) / df1
     else:
         b = df2 / (1 - c1 + 2 / df2)
-        F = df2 * M / (df1 * (b - M)) if b > M else np.nan
-    return [
-        Column("M", np.array([M]), ".3f"),
-        *f_columns(np.array([F]), df1, df2),
-        Column("chi-square", np.array([chi2]), ".3f"),
-        Column("df", np.array([df1]), COUNT),
-        Column("p (chi-square)", chdtrc(df1, [chi2]), P_VALUE),
-    ]
+        F = df2 * M / (df1 * np.where(b > M, b - M, np.nan))
+    return F, df1, df2, fdtrc(df1, df2, F)
+
+
+def _chi_square(statistic: Array, df: float) -> Approximation:
+    from scipy.special import chdtrc
+
+    return statistic, df, np.nan, chdtrc(df, statistic)
+
+
+def _null_moments(p: int, freedoms: Array) -> tuple[float, float]:
+    """M's mean and variance for normal classes with one covariance.
+
+    A Wishart determinant on v degrees of freedom is a product of chi-squares on v, v − 1, …
+    """
+    from scipy.special import digamma, polygamma
+
+    v, signs = np.append(freedoms, freedoms.sum()), np.append(np.ones(len(freedoms)), -1)
+    halves = (v[:, None] - np.arange(p)) / 2
+    logs = (digamma(halves) - np.log(v / 2)[:, None]).sum(axis=1)
+    return -(signs * v) @ logs, (signs * v**2) @ polygamma(1, halves).sum(axis=1)

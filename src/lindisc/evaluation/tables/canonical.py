@@ -14,7 +14,7 @@ from lindisc.evaluation.tables.measured import Measured
 from lindisc.evaluation.tables.table import TEXT, Column, Table, matrix_columns
 from lindisc.linalg.memory import fits_in_memory
 from lindisc.linalg.moments import class_sums
-from lindisc.linalg.rows import Array
+from lindisc.linalg.rows import Array, to_host
 from lindisc.model import Model
 
 TITLES = {
@@ -77,7 +77,7 @@ class _Axes:
         )
 
     def wilks(self, title: str) -> Table:
-        return wilks_table(self.data).noting(
+        return wilks_table(title, self.data).noting(
             "The test is of the classical functions, without this model's shrinkage or priors."
             * bool(self._shrunk_note or self._reweighted)
         )
@@ -189,7 +189,7 @@ class _Axes:
 
 def _projected_sums(model: Model, chunk: Dataset) -> Array:
     y = np.searchsorted(model.classes, chunk.classes)[chunk.y]
-    return np.asarray(class_sums(model.project(chunk.X), y, len(model.classes)))
+    return np.asarray(class_sums(to_host(model.project(chunk.X)), y, len(model.classes)))
 
 
 def _squared_distances(points: Array) -> Array:

@@ -22,7 +22,7 @@ def univariate_table(data: Measured) -> Table:
     with np.errstate(divide="ignore", invalid="ignore"):
         wilks = data.within / (data.within + data.between)
         F = (data.between / q) / (data.within / v)
-    columns = [Column("Wilks' lambda", wilks, ".4f"), *f_columns(F, q, v)]
+    columns = [Column("Wilks' lambda", wilks, ".4f"), *_f_columns(F, q, v)]
     return Table(title, data.by_feature(), columns, _importance=data.separation).noting(
         "Whether the class means differ on each feature taken alone. The p-values are not "
         "adjusted for the number of features.",
@@ -43,7 +43,7 @@ def manova_table(data: Measured) -> Table:
         "Roy's largest root": roy,
     }
     statistic, *f = np.array([test(data.eigenvalues, p, q, v) for test in tests.values()]).T
-    columns = [Column("statistic", statistic), *f_columns(*f)]
+    columns = [Column("statistic", statistic), *_f_columns(*f)]
     return Table(title, Column("test", list(tests), TEXT), columns).noting(
         "A small p says that the class means differ, on the features taken together.",
         "Roy's F is an upper bound, so its p is too small." * (min(p, q) > 1),
@@ -52,26 +52,29 @@ def manova_table(data: Measured) -> Table:
     )
 
 
-def wilks_table(data: Measured) -> Table:
+def wilks_table(title: str, data: Measured) -> Table:
     """Bartlett's test that the functions from the j-th on add nothing."""
-    from scipy.special import chdtrc
+    from scipy.special import chdtrc, fdtrc
 
-    title = "Wilks' lambda by function"
     if data.obstacle:
         return Table(title, reason=data.obstacle)
     p, K, s = data.rank, len(data.labels), len(data.eigenvalues)
     logs, j = np.cumsum(np.log1p(data.eigenvalues)[::-1])[::-1], np.arange(s)
     chi2, freedom = (data.form.n - 1 - (p + K) / 2) * logs, (p - j) * (K - 1 - j)
+    _, F, df1, df2 = np.array(
+        [wilks(data.eigenvalues[i:], p - i, K - 1 - i, data.freedom) for i in j]
+    ).T
     rows = [f"{first} to {s}" if first < s else f"{s}" for first in j + 1]
     columns = [
         Column("Wilks' lambda", np.exp(-logs)),
         Column("chi-square", chi2, ".4f"),
         Column("df", freedom, COUNT),
         Column("p", chdtrc(freedom, chi2), P_VALUE),
+        Column("p by Rao's F", fdtrc(df1, df2, F), P_VALUE),
     ]
     return Table(title, Column("functions", rows, TEXT), columns).noting(
         "A small p says that these functions still separate the classes once the earlier ones "
-        "are taken out.",
+        "are taken out. Where the two differ, Rao's is the more accurate.",
         data.rank_note,
     )
 
@@ -104,7 +107,7 @@ def roy(eigenvalues: Array, p: int, q: int, v: float) -> Test:
     return eigenvalues[0], eigenvalues[0] * df2 / df1, df1, df2
 
 
-def f_columns(F: Array, df1: Array | float, df2: Array | float) -> list[Column]:
+def _f_columns(F: Array, df1: Array | float, df2: Array | float) -> list[Column]:
     """F, its degrees of freedom and its p-value."""
     from scipy.special import fdtrc
 

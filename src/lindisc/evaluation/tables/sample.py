@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lindisc.data.source import Dataset, Source, concatenate
-from lindisc.linalg.rows import Array, spread_positions
+from lindisc.linalg.rows import Array, dense, spread_positions
 
 MOST_POINTS = 4000
 _MOST_CELLS = 2**23
@@ -16,7 +16,7 @@ def sample_rows(source: Source, classes: Array, counts: Array) -> Dataset:
     most = MOST_POINTS if source.sparse else min(MOST_POINTS, _MOST_CELLS // source.shape[1])
     counts = counts.astype(np.intp)
     if counts.sum() <= most:
-        return source.collect()
+        return _on_host(source.collect())
     # Rows are numbered class by class, so a chunk can tell which of its own are wanted.
     quota, numbered = max(most // len(counts), 1), np.cumsum(counts) - counts
     wanted = np.concatenate(
@@ -32,6 +32,10 @@ def sample_rows(source: Source, classes: Array, counts: Array) -> Dataset:
         by_class = np.argsort(y.astype(np.min_scalar_type(len(counts))), kind="stable")
         rows = np.sort(by_class[((np.cumsum(here) - here)[k] + ranks)[found]])
         if len(rows):
-            parts.append(replace(chunk, y=y, classes=classes).take(rows))
+            parts.append(_on_host(replace(chunk, y=y, classes=classes).take(rows)))
         numbered = numbered + here
     return concatenate(parts)
+
+
+def _on_host(data: Dataset) -> Dataset:
+    return data if data.sparse else replace(data, X=dense(data.X))
