@@ -11,6 +11,7 @@ from sklearn.linear_model import RidgeClassifier, RidgeClassifierCV
 from sklearn.model_selection import (
     GridSearchCV,
     LeaveOneOut,
+    PredefinedSplit,
     StratifiedKFold,
     cross_val_predict,
     permutation_test_score,
@@ -48,28 +49,41 @@ def label(n, d, k):
     return f"{n:,} × {d:,}, {k} classes"
 
 
+def our_splits(data, n_folds):
+    """The folds that we deal, ready made for a peer."""
+
+    @cache
+    def splits():
+        folds = cross_validate(FisherDiscriminant(), *data(), cv=n_folds).folds
+        return list(PredefinedSplit(folds).split())
+
+    return splits
+
+
 def same_predictions(ours, theirs):
     """The peer divides the scatter by n and not by n − K, which moves a few rows at most."""
     return np.mean(ours.predictions != theirs) < 0.01
 
 
 def folds(n, d, k, target=None):
-    data, cv = lazy(n, d, k), StratifiedKFold(10)
+    data = lazy(n, d, k)
+    splits = our_splits(data, 10)
     return Job(
         f"10-fold predictions, {label(n, d, k)}",
-        lambda: cross_validate(FisherDiscriminant(), *data(), cv=cv),
-        {"cross_val_predict": lambda: cross_val_predict(LDA, *data(), cv=cv)},
+        lambda: cross_validate(FisherDiscriminant(), *data(), cv=10),
+        {"cross_val_predict": lambda: cross_val_predict(LDA, *data(), cv=splits())},
         same_predictions,
         target,
     )
 
 
 def shrinkages(n, d, k, target=None):
-    data, cv = lazy(n, d, k), StratifiedKFold(5)
+    data = lazy(n, d, k)
+    splits, grid = our_splits(data, 5), {"shrinkage": SHRINKAGES}
     return Job(
         f"20 shrinkages × 5 folds, {label(n, d, k)}",
-        lambda: FisherDiscriminantCV(SHRINKAGES, cv, standardize=False).fit(*data()),
-        {"GridSearchCV": lambda: GridSearchCV(LDA, {"shrinkage": SHRINKAGES}, cv=cv).fit(*data())},
+        lambda: FisherDiscriminantCV(SHRINKAGES, 5, standardize=False).fit(*data()),
+        {"GridSearchCV": lambda: GridSearchCV(LDA, grid, cv=splits()).fit(*data())},
         lambda ours, theirs: abs(ours.best_score_ - theirs.best_score_) < 0.005,
         target,
     )

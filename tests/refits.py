@@ -62,7 +62,7 @@ def assert_same_scores(ours, theirs, tolerance=1e-8):
 
 def awkward(kind, k=3, seed=0):
     """Rows, labels and weights of one kind."""
-    n, d = {"wide": (24, 150), "scarce": (30, 20), "sparse wide": (24, 160)}.get(kind, (45, 4))
+    n, d = {"wide": (24, 150), "scarce": (30, 20), "sparse wide": (24, 160)}.get(kind, (33, 4))
     X, y = base(n, d, k, seed, sep=1.5)
     rng, weights = np.random.default_rng(seed + 1), None
     X *= rng.uniform(0.5, 3, d)

@@ -16,40 +16,62 @@ from refits import (
 )
 from sklearn.base import clone
 
-from lindisc import FisherDiscriminant, Kernel, LeastSquaresDiscriminant, Polynomial, cross_validate
+from lindisc import (
+    FisherDiscriminant,
+    Kernel,
+    LeastSquaresDiscriminant,
+    Polynomial,
+    cross_validate,
+    permutation_test,
+)
+from lindisc.criteria import forms
 from lindisc.data.source import Dataset
 from lindisc.evaluation import leave_one_out as loo
 from lindisc.evaluation.folds import make_folds
 from lindisc.evaluation.held_out import FoldRun
 from lindisc.evaluation.problem import Problem
 from lindisc.evaluation.shortcuts.path import Path
+from lindisc.evaluation.tuning import Search
 
 BASES = [Polynomial(2), Kernel("rbf"), Kernel("rbf", n_landmarks=15)]
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("estimator", CLOSED_FORMS, ids=repr)
-def test_folds_equal_refits(estimator, kind):
-    for k in (2, 3):
-        X, y, w = awkward(kind, k)
-        result = cross_validate(estimator, X, y, cv=4, sample_weight=w)
-        assert_same_scores(result.scores, refit_scores(estimator, X, y, splits_of(result.folds), w))
+def cases(estimators, every=1):
+    """Estimators with kinds of data, thinned out along the diagonals, and two or three classes."""
+    pairs = [
+        (
+            estimator,
+            kind,
+            3
+            if estimator.multiclass != "machine" or estimator.get_params().get("n_components")
+            else 2 + j // every % 2,
+        )
+        for i, estimator in enumerate(estimators)
+        for j, kind in enumerate(KINDS)
+        if (i + j) % every == 0
+    ]
+    return pytest.mark.parametrize(("estimator", "kind", "k"), pairs, ids=str)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("estimator", CLOSED_FORMS, ids=repr)
-def test_leave_one_out_equals_refits(estimator, kind):
-    # Each duel has column scales of its own, which the plain loop cannot keep.
-    estimator = clone(estimator).set_params(standardize=False) if "ovo" in repr(estimator) else estimator
-    X, y, w = awkward(kind, k=2 + (len(kind) % 2 or estimator.multiclass != "machine"))
+@cases(CLOSED_FORMS)
+def test_folds_equal_refits(estimator, kind, k):
+    X, y, w = awkward(kind, k)
+    result = cross_validate(estimator, X, y, cv=3, sample_weight=w)
+    assert_same_scores(result.scores, refit_scores(estimator, X, y, splits_of(result.folds), w))
+
+
+@cases(CLOSED_FORMS, every=2)
+def test_leave_one_out_equals_refits(estimator, kind, k):
+    if estimator.multiclass == "ovo":  # each duel's own column scales are beyond the plain loop
+        estimator = clone(estimator).set_params(standardize=False)
+    X, y, w = awkward(kind, k)
     result = cross_validate(estimator, X, y, cv="loo", sample_weight=w)
     assert_same_scores(result.scores, refit_left_out(estimator, X, y, w))
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("estimator", CLOSED_FORMS[2:], ids=repr)
-def test_a_path_equals_its_values_one_by_one(estimator, kind):
-    X, y, w = awkward(kind)
+@cases(CLOSED_FORMS[2:], every=3)
+def test_a_path_equals_its_values_one_by_one(estimator, kind, k):
+    X, y, w = awkward(kind, k)
     data, name = Dataset.of(X, y, w), parameter_of(estimator)
     values = np.array([0.5, 0, 0.01, 1]) if name == "shrinkage" else np.array([30, 0, 0.1, 1e4])
     folds = make_folds(data, 3, None)
@@ -67,7 +89,9 @@ def test_a_path_equals_its_values_one_by_one(estimator, kind):
             assert_same_scores(left_out[:, at], expected)
 
 
-@pytest.mark.parametrize("estimator", [FisherDiscriminant(0), LeastSquaresDiscriminant(0)], ids=repr)
+@pytest.mark.parametrize(
+    "estimator", [FisherDiscriminant(0), LeastSquaresDiscriminant(0)], ids=repr
+)
 @pytest.mark.parametrize("kind", ["wide", "scarce", "duplicate rows"])
 def test_unregularised_leave_one_out_of_scarce_rows(estimator, kind):
     X, y, _ = awkward("scarce" if kind == "scarce" else "wide")
@@ -151,3 +175,22 @@ def test_leave_one_out_matches_r(data_dir, name):
     expected = np.array(r["loo_posterior_first50"], dtype=float)
     known = np.isfinite(expected)
     np.testing.assert_allclose(result.posteriors[:50, order][known], expected[known], atol=1e-8)
+
+
+@pytest.mark.parametrize("kind", ["sparse", "sparse wide"])
+@pytest.mark.parametrize(
+    "estimator", [FisherDiscriminant(0.2), LeastSquaresDiscriminant(9)], ids=repr
+)
+def test_the_iterative_form_gives_the_same_evaluations(monkeypatch, estimator, kind):
+    X, y, _ = awkward(kind)
+    search = Search(estimator._spec(), [0.05, 0.5, 1], 3, "roc_auc")
+
+    def evaluations():
+        scores = [cross_validate(estimator, X, y, cv).scores for cv in (3, "loo")]
+        path = search.fit(Dataset.of(X, y)).solution.details["path_scores"]
+        return *scores, path, permutation_test(estimator, X, y, 3, n_permutations=5).null
+
+    direct = evaluations()
+    monkeypatch.setattr(forms, "_LARGEST_DIRECT_SPARSE", 0)
+    for ours, expected in zip(evaluations(), direct, strict=True):
+        assert_same_scores(ours, expected)

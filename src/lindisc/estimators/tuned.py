@@ -44,7 +44,8 @@ class FisherDiscriminantCV(TunedDiscriminant, FisherOutputs):
     Parameters
     ----------
     shrinkages : list of floats from 0 to 1, or None
-        The default runs from 0.0001 to 1, and includes 0 where there are over three rows a column.
+        The default runs from 0.0001 (0.01 for large sparse data) to 1, and includes 0 where there
+        are over three rows a column.
     cv : int, "loo", scikit-learn splitter or list of (train, test) positions
         A number means stratified folds, shuffled with a fixed seed.
     scoring : {"accuracy", "balanced_accuracy", "roc_auc", "neg_log_loss"}
@@ -95,8 +96,8 @@ class LeastSquaresDiscriminantCV(TunedDiscriminant):
     Parameters
     ----------
     alphas : list of floats, or None
-        The default runs from 1e-5 to 100 times the mean eigenvalue of the total scatter, and
-        includes 0 where there are over three rows a column.
+        The default runs from 0.0001 (0.01 for large sparse data) to 100 times the mean eigenvalue
+        of the total scatter, and includes 0 where there are over three rows a column.
     cv : int, "loo", scikit-learn splitter or list of (train, test) positions
         A number means stratified folds, shuffled with a fixed seed.
     scoring : {"accuracy", "balanced_accuracy", "roc_auc", "neg_mean_squared_error"}

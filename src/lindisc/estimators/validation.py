@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import LeaveOneOut
 from sklearn.pipeline import Pipeline
 
 from lindisc.criteria.spec import Spec
@@ -67,10 +68,12 @@ def cross_validate(
     codes = group_codes(groups, source)
     if is_splitter(cv):
         source = source.collect()
+        alone = type(cv) is LeaveOneOut and spec is not None and not times
+        if alone and spec and (exact := validation.exactly_left_out(spec, source)):
+            return exact
         cv = listed_folds(cv, first, source, groups)
-    automatic = isinstance(cv, str) and cv == "auto"
     if spec is None or (times and not choice.is_closed_loo(spec, cv, codes)):
-        cv = make_folds(source.collect(), choice.AUTO_FOLDS if automatic else cv, codes, automatic)
+        cv = make_folds(source.collect(), cv, codes)
 
     def at(X: Any, source: Source) -> CrossValidation:
         if spec is None:

@@ -6,32 +6,32 @@ from lindisc.criteria import multiclass
 from lindisc.criteria.spec import Spec
 from lindisc.data.source import Dataset, Source
 
-AUTO_FOLDS = 10
 MOST_REFITS = 200
 """How many rows ``cv="auto"`` lets leave-one-out refit before it turns to folds."""
 
+_FEWEST_ROWS = 100
 _SMALL_CELLS = 2**22
 _CHEAP_WORK = 1e10  # multiplications: a fraction of a second
 
 
 def is_closed_loo(spec: Spec, cv: Any, groups: Any) -> bool:
     """Whether ``cv`` asks for a leave-one-out that has a closed form."""
-    return isinstance(cv, str) and cv == "loo" and groups is None and spec.closed_form
+    return bool(cv == "loo") and groups is None and spec.closed_form
 
 
 def loo_suits(spec: Spec, source: Source) -> bool:
     """Whether closed-form leave-one-out is cheap, and fair.
 
-    Where rows are scarce it is not fair. A row's absence moves the priors and its class mean
-    against it, and in a heavily regularised fit little else is left: noise scores far below chance.
+    It is not fair where rows are few or scarce. A row's absence moves the priors and its class
+    mean against it, so that 30 rows of noise score 0.42, and less still if they are regularised.
     """
     n, d = source.shape
     if not spec.closed_form or spec.basis is not None or n * d > _SMALL_CELLS:
         return False
     K = len(source.collect().classes)
-    if n - K <= 3 * d:
+    if n < _FEWEST_ROWS or n - K <= 3 * d:
         return False
-    work = n * d * (d + K) + n * K * 50
+    work: float = n * d * (d + K) + n * K * 50
     if spec.multiclass != "machine":
         work = work * K + multiclass.n_planes(spec.multiclass, K) * (1e7 + n * 50)
     elif getattr(spec, "n_components", None):
@@ -45,5 +45,5 @@ def placed(spec: Spec, source: Source, cv: Any) -> Source:
         return source
     n, d = source.shape
     tall = spec.closed_form and d <= (2048 if source.sparse else n)
-    streams = tall and n * d > _SMALL_CELLS and not isinstance(cv, str)
+    streams = tall and n * d > _SMALL_CELLS and cv != "loo"
     return source if streams else source.collect()

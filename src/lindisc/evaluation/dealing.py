@@ -13,19 +13,22 @@ _DECK = 4096  # rows of a class that are shuffled together
 def row_dealer(sizes: Array, n_folds: int) -> Callable[[Array], Array]:
     """A function from the next rows' classes to their folds, for classes of the given sizes.
 
-    The classes line up in order of appearance, and their places are dealt round the folds, so each
-    class and the whole are spread as evenly as can be. A row's fold depends only on its class and
-    its rank there, so it is the same however the rows are chunked and the classes named.
+    Each class is dealt round the folds, and shuffled. All start at the first fold, so that their
+    odd rows fall together: a fold with extra rows of one class only is short of them in training,
+    which puts noise below chance. Classes too small to reach every fold take turns instead.
+
+    A row's fold depends only on its rank in its class and on the order in which classes appear, so
+    it is the same however the rows are chunked and the classes named.
     """
     starts, seen = np.full(len(sizes), -1), np.zeros(len(sizes), np.int64)
 
     def deck(k: int, at: int) -> Array:
-        places = starts[k] + np.arange(at, min(at + _DECK, sizes[k]))
-        return np.random.default_rng([_SEED, int(places[0])]).permutation(places % n_folds)
+        places = np.arange(at, min(at + _DECK, sizes[k])) + starts[k] * (sizes[k] < n_folds)
+        return np.random.default_rng([_SEED, int(starts[k] + at)]).permutation(places % n_folds)
 
     def deal(y: Array) -> Array:
         folds, members = np.empty(len(y), np.intp), positions_of(y, len(sizes))
-        for k in sorted(np.flatnonzero(np.bincount(y)), key=lambda k: members[k][0]):
+        for k in sorted(np.flatnonzero(np.bincount(y)).tolist(), key=lambda k: members[k][0]):
             if starts[k] < 0:
                 starts[k] = sizes[starts >= 0].sum()
             skip, count = seen[k] % _DECK, len(members[k])

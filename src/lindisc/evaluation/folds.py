@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lindisc.data.source import Dataset, Source
+from lindisc.data.source import Dataset, Source, require_classes
 from lindisc.errors import InputError
 from lindisc.evaluation.dealing import deal_groups, positions_of, row_dealer
 from lindisc.linalg.rows import Array
 from lindisc.options import check_number
+
+_AUTO_FOLDS = 10
 
 REST = -1
 """The fold of the rows that a round never holds out."""
@@ -49,8 +51,8 @@ class Folds(ABC):
         """Each chunk's rows in some folds, and with ``rest`` its other rows too."""
 
     @abstractmethod
-    def training(self, source: Any, fold: int) -> Source:
-        """The rows that a fold's model is fitted to."""
+    def training(self, source: Any, fold: int, copy: bool = True) -> Source:
+        """The rows that a fold's model is fitted to. A ``copy`` is quicker to read many times."""
 
     @abstractmethod
     def training_rows(self, fold: int) -> Array:
@@ -107,8 +109,8 @@ class ListedFolds(Folds):
             parts[REST] = _outside(np.concatenate(list(parts.values())), self.n_rows)
         yield [Piece(fold, rows, source.view(rows)) for fold, rows in parts.items() if len(rows)]
 
-    def training(self, source: Dataset, fold: int) -> Dataset:
-        return source.take(self.training_rows(fold))
+    def training(self, source: Dataset, fold: int, copy: bool = True) -> Dataset:
+        return (source.take if copy else source.view)(self.training_rows(fold))
 
     def training_rows(self, fold: int) -> Array:
         train = None if self.trains is None else self.trains[fold]
@@ -145,7 +147,7 @@ class StreamedFolds(Folds):
             parts = zip([*folds, REST] if rest else folds, members, strict=False)
             yield [Piece(fold, start + rows, chunk.view(rows)) for fold, rows in parts if len(rows)]
 
-    def training(self, source: Source, fold: int) -> Source:
+    def training(self, source: Source, fold: int, copy: bool = True) -> Source:
         def chunks() -> Iterator[Dataset]:
             for _, chunk, of_row in self._dealt(source):
                 if len(rows := np.flatnonzero(of_row != fold)):
@@ -186,9 +188,13 @@ class Part(Source):
 def make_folds(source: Source, cv: Any, groups: Array | None, at_most: bool = False) -> Folds:
     """The folds that ``cv`` stands for. ``at_most`` settles for fewer if rows are lacking."""
     if isinstance(cv, Folds):
+        require_classes(classes_of(source, cv))
         return cv
     check_number("cv", cv, 2, whole=True, words=("auto", "loo"))
     classes, sizes = source.class_sizes()
+    require_classes(classes)
+    if cv == "auto":
+        cv, at_most = int(np.clip(sizes.max(), 2, _AUTO_FOLDS)), True
     if groups is not None:
         groups = np.unique(groups, return_inverse=True)[1]
     n_units = int(sizes.sum() if groups is None else groups.max() + 1)
@@ -198,6 +204,7 @@ def make_folds(source: Source, cv: Any, groups: Array | None, at_most: bool = Fa
         raise InputError(
             f"{max(n_folds, 2)} folds need at least as many {unit}s, and the data has {n_units}."
         )
+    of_row: Array | None
     if cv == "loo":
         scheme = "leave-one-out" if groups is None else "leave-one-group-out"
         of_row = np.arange(n_units) if groups is None else groups

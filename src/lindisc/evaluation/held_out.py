@@ -4,10 +4,11 @@ A closed form measures each fold once, and merges the statistics of the others. 
 fold from the total: an outlier in that fold would take the digits of all the other rows with it.
 """
 
-import operator
+import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from functools import reduce
 from itertools import accumulate
 from typing import Any, TypeVar
 
@@ -21,14 +22,16 @@ from lindisc.data.source import Dataset, Source
 from lindisc.errors import InputError, Note
 from lindisc.evaluation.folds import REST, Folds, Part, Piece, Round, classes_of
 from lindisc.evaluation.metrics import for_all_classes
+from lindisc.evaluation.results import missing_note
 from lindisc.evaluation.shortcuts.path import class_scores, plane_values
 from lindisc.linalg.memory import fits_in_memory
 from lindisc.linalg.rows import Array, on_device
-from lindisc.linalg.threads import map_threads
+from lindisc.linalg.threads import map_threads, serial_blas
 from lindisc.model import Model
 from lindisc.progress import track
 
 T = TypeVar("T")
+Scorer = Callable[[Dataset], Array]
 Refit = Callable[[Spec, Source, int], Model]
 
 _ROUND_BYTES = 2**27
@@ -50,11 +53,11 @@ class FoldRun:
     folds: Folds
     refit: Refit | None = None
     total: ScatterStats | None = field(default=None, init=False)
-    notes: dict[Note, None] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.classes = classes_of(self.source, self.folds)
-        self.missing = np.zeros(len(self.classes), bool)
+        self._missing = np.zeros(len(self.classes), bool)
+        self._unconverged: Counter[Note] = Counter()
         self._merges = self.refit is None and fitting.uses_stats(self.spec, self.source)
         if isinstance(self.source, Dataset) and self.source.margins is not None:
             self._merges = False
@@ -69,6 +72,15 @@ class FoldRun:
             if isinstance(self.source, Dataset):  # name the row as the caller counts it
                 require_finite(self.source.X, self.source.names)
             raise
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """What the user should hear about the fits so far."""
+        texts = sorted(self._unconverged.items(), key=lambda item: (-item[1], item[0].text))[:3]
+        return (
+            *missing_note(self.classes[self._missing]),
+            *(Note(f"In {k} of {len(self.folds)} folds: {n.text}", n.level) for n, k in texts),
+        )
 
     def _most(self) -> int:
         """How many folds share a pass."""
@@ -86,8 +98,12 @@ class FoldRun:
         for pieces in self.folds.pieces(self.source, round_.folds):
             yield from _map_pieces(lambda p: finish(p, scorers[p.fold](p.data)), pieces)
 
-    def _merged(self, folds: range) -> Iterator[Callable[[Dataset], Array]]:
+    def _merged(self, folds: range) -> Iterable[Scorer]:
         parts = self._measured(folds)
+        with small_matrices(self.source):
+            return list(self._solved(parts, folds))
+
+    def _solved(self, parts: dict[int, ScatterStats], folds: range) -> Iterator[Scorer]:
         after = [None, *accumulate((parts.get(fold) for fold in reversed(folds)), _add)]
         before = parts.get(REST)
         self.total = _add(before, after.pop())
@@ -110,10 +126,12 @@ class FoldRun:
 
     def _from_stats(self, stats: Any, fold: int) -> Callable[[Spec], Model]:
         source = self.source
-        rows = Part(source, lambda: self.folds.training(source, fold).chunks(), source.shape[0])
+        rows = Part(
+            source, lambda: self.folds.training(source, fold, copy=False).chunks(), source.shape[0]
+        )
         return lambda spec: fitting.fit_stats(spec, stats, rows)
 
-    def _refitted(self, folds: range) -> Iterator[Callable[[Dataset], Array]]:
+    def _refitted(self, folds: range) -> Iterator[Scorer]:
         refit = self.refit or (lambda spec, rows, fold: fitting.fit(spec, rows))
         sizes = None if isinstance(self.source, Dataset) else self._class_sizes(folds)
         for at, fold in enumerate(track(folds, "Folds", len(folds))):
@@ -131,16 +149,24 @@ class FoldRun:
                 sizes[at] += np.bincount(y, minlength=len(self.classes))
         return sizes
 
-    def _scorer(self, present: Array, fit: Callable[[Spec], Model]) -> Callable[[Dataset], Array]:
-        self.missing |= ~present
+    def _scorer(self, present: Array, fit: Callable[[Spec], Model]) -> Scorer:
+        self._missing |= ~present
         if not present.any():
             raise InputError("In one training part, every sample_weight is zero.")
         if present.sum() == 1:  # nothing to tell apart: every row gets the one class
             shape = len(getattr(self.spec, "values", [None])), 1
             return lambda data: for_all_classes(np.zeros((len(data.y), *shape)), present)
         model = fit(self.spec.for_classes(present))
-        self.notes |= {note: None for note in model.solution.notes if note.level == "convergence"}
+        self._unconverged.update({n for n in model.solution.notes if n.level == "convergence"})
         return lambda data: for_all_classes(model_scores(model, data), present)
+
+
+def small_matrices(source: Source) -> AbstractContextManager[None]:
+    """Hold BLAS to one thread for middling d × d work between two threaded passes.
+
+    More threads gain nothing at that size, and they go on spinning into the next pass.
+    """
+    return serial_blas() if 48 < source.shape[1] <= 256 else nullcontext()
 
 
 def model_scores(model: Model, data: Dataset) -> Array:
@@ -154,7 +180,7 @@ def _add(a: ScatterStats | None, b: ScatterStats | None) -> ScatterStats | None:
 
 def _map_pieces(work: Callable[[Piece], T], pieces: list[Piece]) -> Iterable[T]:
     """A thread to a piece if they are many and large; otherwise each has all the threads."""
-    cells = reduce(operator.mul, pieces[0].data.shape) * len(pieces) if pieces else 0
+    cells = math.prod(pieces[0].data.shape) * len(pieces) if pieces else 0
     if len(pieces) < 4 or cells < _THREADED_CELLS or on_device(pieces[0].data.X):
         return map(work, pieces)
     return map_threads(work, pieces)

@@ -10,11 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from lindisc.criteria import multiclass
-from lindisc.criteria.forms import Form, GramForm, IterativeForm, ScatterForm
-from lindisc.criteria.scatter import ScatterStats
 from lindisc.data.source import require_classes
 from lindisc.evaluation.folds import ListedFolds
-from lindisc.evaluation.held_out import FoldRun
+from lindisc.evaluation.held_out import FoldRun, small_matrices
 from lindisc.evaluation.metrics import for_all_classes
 from lindisc.evaluation.problem import Problem
 from lindisc.evaluation.shortcuts import shortcut_for
@@ -81,8 +79,8 @@ def _one_problem(
     _require_room(n * example.size)
     out = np.empty((n, *example.shape[1:]), example.dtype)
     trusted = np.zeros((n, len(values)), bool)
-    with np.errstate(all="ignore"):  # what goes wrong is not trusted
-        blocks, score = shortcut.left_out(_direct(problem), data, values, problem.has_kernel)
+    with np.errstate(all="ignore"), small_matrices(data):  # what goes wrong is not trusted
+        blocks, score = shortcut.left_out(problem.direct_form(), data, values, problem.has_kernel)
 
     def fill(run: Iterator[slice]) -> None:
         with np.errstate(all="ignore"):
@@ -94,23 +92,13 @@ def _one_problem(
     trusted[np.bincount(data.y)[data.y] == 1] = False  # without it, its class is gone
     # Each value's doubtful rows are refitted once, with all the values that doubt the same ones.
     patterns: dict[bytes, list[int]] = {}
-    for at in np.flatnonzero(~trusted.all(axis=0)):
+    for at in np.flatnonzero(~trusted.all(axis=0)).tolist():
         patterns.setdefault(trusted[:, at].tobytes(), []).append(at)
     for which in track(patterns.values(), "Refitting", len(patterns)):
         rows = np.flatnonzero(~trusted[:, which[0]])
         scores = _refit(problem, values[which], rows, most_refits)
-        out[np.ix_(rows, which)] = finish(scores, data.y[rows])
+        out[rows[:, None], which] = finish(scores, data.y[rows])
     return out
-
-
-def _direct(problem: Problem) -> Form:
-    """Leverages need a factorisation, which the iterative form does without."""
-    data, standardize = problem.data, problem.spec.standardize
-    if not isinstance(problem.form, IterativeForm):
-        return problem.form
-    if data.shape[0] < data.shape[1]:
-        return GramForm.of(data, standardize)
-    return ScatterForm(ScatterStats.of(data), standardize, data)
 
 
 def _plain_values(problem: Problem, values: Array | None, X: Rows) -> Array:

@@ -95,10 +95,11 @@ def plan(
     require_classes(data.classes)
     if data.weights is not None:
         raise InputError("A permutation test takes no weights.")
-    folds = None
+    folds, plain = None, isinstance(method, Spec) and groups is None
+    if plain and method is not None and cv == "auto":
+        cv = cross_validate(method, data, cv).cv
     if not (isinstance(method, Spec) and choice.is_closed_loo(method, cv, groups)):
-        automatic = isinstance(cv, str) and cv == "auto"
-        folds = make_folds(data, choice.AUTO_FOLDS if automatic else cv, groups, automatic)
+        folds = make_folds(data, cv, groups)
     assert folds is None or isinstance(folds, ListedFolds)
     return Shuffles.of(data.y, folds, groups, count, seed_of(seed))
 

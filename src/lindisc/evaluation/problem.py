@@ -7,7 +7,7 @@ from typing import Any, cast
 from lindisc import fitting
 from lindisc.basis.expanded import Expanded
 from lindisc.criteria.closed_form import ClosedForm
-from lindisc.criteria.forms import Form, GramForm, ScatterForm, choose_form, form_of
+from lindisc.criteria.forms import Form, GramForm, IterativeForm, ScatterForm, choose_form, form_of
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.criteria.spec import Solution, Spec
 from lindisc.data.source import Dataset, Source, require_classes
@@ -60,6 +60,15 @@ class Problem:
             return ScatterForm(stats, self.asked.standardize, self.source)
         require_classes(self.raw.classes)
         return form_of(self.raw, self.asked.standardize)
+
+    def direct_form(self) -> Form:
+        """The form, or one that can be factorised if it is the iterative one."""
+        if not isinstance(self.form, IterativeForm):
+            return self.form
+        data, standardize = self.data, self.spec.standardize
+        if data.shape[0] < data.shape[1]:
+            return GramForm.of(data, standardize)
+        return ScatterForm(ScatterStats.of(data), standardize, data)
 
     @cached_property
     def raw(self) -> Dataset:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from lindisc.criteria import multiclass
-from lindisc.criteria.forms import IterativeForm, ScatterForm
+from lindisc.criteria.forms import GramForm, IterativeForm, ScatterForm
 from lindisc.criteria.spec import Solution, Spec
 from lindisc.data.source import Dataset
 from lindisc.evaluation.folds import ListedFolds
@@ -66,12 +66,9 @@ def _in_fold(
     whole = Problem.of(spec, part)
     splits = [] if spec.multiclass == "machine" or K == 2 else multiclass.splits("ovr", K)
     problem = whole.split(splits[0]) if splits else whole
-    form, shortcut = problem.form, shortcut_for(problem.spec)
-    rank = min(form.dimension, len(train))
-    if isinstance(form, IterativeForm) or not rank or not fits_in_memory(16 * len(data.y) * rank):
+    shortcut = shortcut_for(problem.spec)
+    if (basis := _shared_basis(problem, shortcut, B)) is None:
         return right, trusted
-    plain = isinstance(form, ScatterForm) and shortcut.value(form) == 0
-    basis = whitened_basis(form, 0) if plain else total_basis(form)  # type: ignore[arg-type]
     own = basis.of_own(problem.data, np.arange(len(train)))
     new = _coordinates(problem, basis, read(data.X, test, None))
     shortcuts = [shortcut_for(whole.split(sides).spec) for sides in splits]
@@ -87,9 +84,25 @@ def _in_fold(
                     scores, trusted[at] = _scores(shortcut, basis, means, counts, new)
             right[at] = (winners(scores) == labellings[at].take(test, axis=1)).sum(axis=1)
 
-    step = max(_BATCH_CELLS // (K * max(len(data.y) // 4, rank, K)), 1 + 32 // K)
+    step = max(_BATCH_CELLS // (K * max(len(data.y) // 4, len(basis.values), K)), 1 + 32 // K)
     map_shares(fill, B, step)
     return right, trusted
+
+
+def _shared_basis(problem: Problem, shortcut: Shortcut, n_labellings: int) -> Eigenbasis | None:
+    """Coordinates that serve all the labellings, unless refits are cheaper or differ from them."""
+    form, (n, d) = problem.form, problem.data.shape
+    rank = n if isinstance(form, GramForm) else min(n, d)
+    if not form.dimension or not fits_in_memory(8 * rank * (2 * n + 4 * rank)):
+        return None
+    if isinstance(form, IterativeForm):  # its OAS and GCV are estimates, which only it can repeat
+        estimated = isinstance(getattr(problem.spec, shortcut.parameter), str)
+        if (estimated and shortcut.value(form)) or n_labellings < (rank / 1000) ** 3:
+            return None
+        form = problem.direct_form()
+    if isinstance(form, ScatterForm) and shortcut.value(form) == 0:
+        return whitened_basis(form, 0)
+    return total_basis(form)
 
 
 def _coordinates(problem: Problem, basis: Eigenbasis, X: Rows) -> Array:
@@ -114,7 +127,7 @@ def _scores(
     shortcut: Shortcut, basis: Eigenbasis, means: Array, counts: Array, new: Array
 ) -> tuple[Array, Array]:
     """The held-out rows' scores, B × m × p, and which labellings to trust."""
-    complete = counts.all(axis=1)
+    complete = counts.min(axis=1) > 0
     means, counts = means * complete[:, None, None], np.maximum(counts, 1)
     values = shortcut.values(basis, means, counts)
     weights, offsets, trusted = shortcut.planes(basis, means, counts, np.nan_to_num(values))

@@ -66,7 +66,7 @@ class CrossValidation:
     @property
     def errors(self) -> float:
         """How many did not, or their weight."""
-        return self.confusion.sum(where=~np.eye(len(self.classes), dtype=bool)).item()  # type: ignore[no-any-return]
+        return self.confusion.sum(where=~np.eye(len(self.classes), dtype=bool)).item()
 
     @property
     def balanced_accuracy(self) -> float:

@@ -1,5 +1,6 @@
 """Choosing Fisher's shrinkage or least squares' penalty by cross-validation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, cast
@@ -8,13 +9,14 @@ import numpy as np
 
 from lindisc import fitting
 from lindisc.criteria.closed_form import ClosedForm
+from lindisc.criteria.forms import IterativeForm, choose_form
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.criteria.spec import Spec
-from lindisc.data.source import Dataset, Source, require_classes
+from lindisc.data.source import Dataset, Source
 from lindisc.errors import InputError
 from lindisc.evaluation import choice
 from lindisc.evaluation.folds import Piece, make_folds
-from lindisc.evaluation.held_out import FoldRun
+from lindisc.evaluation.held_out import FoldRun, small_matrices
 from lindisc.evaluation.leave_one_out import leave_one_out
 from lindisc.evaluation.metrics import area_under_curve, row_merits
 from lindisc.evaluation.problem import Problem
@@ -60,9 +62,8 @@ class Search:
         """Choose the value, and fit all the rows with it."""
         spec, shortcut = cast(ClosedForm, self.spec), shortcut_for(self.spec)
         source = choice.placed(spec, source, self.cv)
-        (n, d), whole = source.shape, cache(lambda: Problem.of(spec, source))
-        plenty = spec.basis is None and n > 3 * d
-        values = shortcut.grid(lambda: whole().form, plenty) if self.values is None else self.values
+        whole = cache(lambda: Problem.of(spec, source))
+        values = self._grid(source, whole) if self.values is None else self.values
         total = None
         if choice.is_closed_loo(spec, self.cv, groups) and self.scoring != "roc_auc":
             merits = leave_one_out(whole(), values, self._merits)
@@ -72,7 +73,8 @@ class Search:
         best = _best(values, scores)
         chosen = shortcut.at(float(values[best]))
         if total is not None:
-            model = fitting.fit_stats(chosen, total, source)
+            with small_matrices(source):
+                model = fitting.fit_stats(chosen, total, source)
         elif whole.cache_info().currsize and spec.multiclass == "machine":
             model = whole().model(chosen.solve_form(whole().form), chosen)
         else:
@@ -87,15 +89,20 @@ class Search:
         solution = replace(model.solution, details=model.solution.details | details)
         return replace(model, solution=solution)
 
+    def _grid(self, source: Source, whole: Callable[[], Problem]) -> Array:
+        """Tiny values cost the iterative form dear, and zero needs plenty of rows."""
+        (n, d), linear = source.shape, self.spec.basis is None
+        iterative = linear and choose_form(source) is IterativeForm
+        values = shortcut_for(self.spec).grid(lambda: whole().form, -2 if iterative else -4)
+        return np.append(0, values) if linear and not iterative and n > 3 * d else values
+
     def _in_folds(
         self, source: Source, groups: Array | None, values: Array
     ) -> tuple[Array, ScatterStats | None]:
         by_area = self.scoring == "roc_auc"
         source = source.collect() if by_area else source
-        cv = choice.AUTO_FOLDS if isinstance(self.cv, str) and self.cv == "auto" else self.cv
-        folds = make_folds(source, cv, groups, at_most=True)
+        folds = make_folds(source, self.cv, groups, at_most=True)
         run = FoldRun(Path.of(cast(ClosedForm, self.spec), values), source, folds)
-        require_classes(run.classes)
         if by_area:
             areas = np.array(list(run.map(self._areas)))
             if np.isnan(areas).all():

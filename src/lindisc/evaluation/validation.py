@@ -12,7 +12,7 @@ import numpy as np
 from lindisc import fitting
 from lindisc.criteria.fisher import Fisher
 from lindisc.criteria.spec import Spec
-from lindisc.data.source import Dataset, Source, require_classes
+from lindisc.data.source import Dataset, Source
 from lindisc.evaluation import choice
 from lindisc.evaluation.folds import Folds, Piece, make_folds
 from lindisc.evaluation.held_out import FoldRun
@@ -20,6 +20,7 @@ from lindisc.evaluation.leave_one_out import TooManyRefitsError, leave_one_out
 from lindisc.evaluation.metrics import winners
 from lindisc.evaluation.problem import Problem
 from lindisc.evaluation.results import CrossValidation, HeldOut, missing_note, summarise
+from lindisc.evaluation.shortcuts import shortcut_for
 from lindisc.evaluation.tuning import Search
 from lindisc.linalg.rows import Array, to_host
 from lindisc.model import Model
@@ -69,9 +70,16 @@ def fit_and_validate(
     return Assessment(model, source.reduce(lambda chunk: _errors(model, chunk)), estimate)
 
 
-def spec_of(method: Method) -> Spec:
-    """The method's options, apart from any tuning."""
-    return method.spec if isinstance(method, Search) else method
+def exactly_left_out(spec: Spec, data: Dataset) -> CrossValidation | None:
+    """Closed-form leave-one-out if it equals plain refits, which it does when nothing is shrunk."""
+    (n, d), K = data.shape, len(data.classes)
+    if not spec.closed_form or spec.basis is not None or data.weights is not None:
+        return None
+    classical = getattr(spec, shortcut_for(spec).parameter) in (0, None, "as-needed")
+    if classical and n - K > 3 * d and (spec.multiclass != "ovo" or K == 2):
+        with suppress(TooManyRefitsError):
+            return _left_out(spec, data, most_refits=0)
+    return None
 
 
 def _validate(
@@ -81,28 +89,24 @@ def _validate(
     groups: Array | None,
     visit: Callable[[FoldRun, Piece], None],
 ) -> CrossValidation:
-    spec, automatic = spec_of(method), isinstance(cv, str) and cv == "auto"
+    spec, automatic = method.spec if isinstance(method, Search) else method, cv == "auto"
     if isinstance(method, Spec) and choice.is_closed_loo(spec, cv, groups):
         return _left_out(spec, source.collect(), math.inf)
     if automatic and groups is None and method is spec and choice.loo_suits(spec, source):
         with suppress(TooManyRefitsError):
             return _left_out(spec, source.collect(), choice.MOST_REFITS)
-    cv = choice.AUTO_FOLDS if automatic else cv
     source = choice.placed(spec, source, cv)
-    folds = make_folds(source, cv, groups, at_most=automatic)
+    folds = make_folds(source, cv, groups)
     run = FoldRun(spec, source, folds, _tuner(method, folds, groups))
-    require_classes(run.classes)
 
     def finish(piece: Piece, scores: Array) -> HeldOut:
         visit(run, piece)
         return _held_out(piece.rows, np.full(len(piece.rows), piece.fold), piece.data, scores)
 
     in_memory = isinstance(source, Dataset)
+    cv = None if cv is folds else len(folds) if automatic else cv
     result = summarise(run.map(finish), folds.scheme, run.classes, len(folds), in_memory)
-    notes = (*missing_note(run.classes[run.missing]), *run.notes)
-    return replace(
-        result, gaussian=_gaussian(spec), cv=len(folds) if automatic else cv, notes=notes
-    )
+    return replace(result, gaussian=_gaussian(spec), cv=cv, notes=run.notes)
 
 
 def _left_out(spec: Spec, data: Dataset, most_refits: float) -> CrossValidation:

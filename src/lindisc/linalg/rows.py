@@ -99,7 +99,12 @@ def read(X: Rows, rows: slice | Array = slice(None), dtype: str | None = "float6
         xp = namespace(X)
         block = X[rows, :] if isinstance(rows, slice) else xp.take(X, beside(X, rows), axis=0)
         return block if dtype is None else xp.astype(block, getattr(xp, dtype), copy=False)
-    block = _sparse_slice(X, rows) if is_sparse(X) and isinstance(rows, slice) else X[rows]
+    if isinstance(rows, slice):
+        block = _sparse_slice(X, rows) if is_sparse(X) else X[rows]
+    elif type(X) is np.ndarray and X.flags.c_contiguous and np.asarray(rows).dtype.kind == "i":
+        block = X.take(rows, axis=0)  # several times faster than indexing
+    else:
+        block = X[rows]
     return block if dtype is None else block.astype(dtype, copy=False)
 
 

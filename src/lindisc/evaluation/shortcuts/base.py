@@ -54,8 +54,8 @@ class Shortcut(ABC):
         """The number that the method's option stands for."""
 
     @abstractmethod
-    def grid(self, form: Callable[[], Form], plenty: bool) -> Array:
-        """The values to try by default. Zero is among them if there are ``plenty`` of rows."""
+    def grid(self, form: Callable[[], Form], least: int) -> Array:
+        """The values to try by default, from 10 to the power ``least`` of their natural scale."""
 
     @abstractmethod
     def values(self, basis: Eigenbasis, means: Array, counts: Array) -> Array:

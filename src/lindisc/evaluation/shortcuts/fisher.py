@@ -32,9 +32,9 @@ class FisherShortcut(Shortcut):
         self.spec.check_components(form)
         return float(self.spec.shrinkage_for(form))
 
-    def grid(self, form: Callable[[], Form], plenty: bool) -> Array:
-        steps = np.outer([1e-4, 1e-3, 1e-2], [1, 2, 5]).ravel()
-        return np.concatenate([[0] if plenty else [], steps, np.arange(1, 11) / 10])
+    def grid(self, form: Callable[[], Form], least: int) -> Array:
+        steps = [digit / 10**-power for power in range(least, -1) for digit in (1, 2, 5)]
+        return np.append(steps, np.arange(1, 11) / 10)
 
     def values(self, basis: Eigenbasis, means: Array, counts: Array) -> Array:
         form, option, values = basis.form, self.spec.shrinkage, basis.values

@@ -32,9 +32,8 @@ class LeastSquaresShortcut(Shortcut):
     def value(self, form: Form) -> float:
         return float(self.spec.alpha_for(form))
 
-    def grid(self, form: Callable[[], Form], plenty: bool) -> Array:
-        alphas = np.logspace(-5, 2, 22) * (mean_eigenvalue(form()) or 1)
-        return np.append(0, alphas) if plenty else alphas
+    def grid(self, form: Callable[[], Form], least: int) -> Array:
+        return np.logspace(least, 2, 3 * (2 - least) + 1) * (mean_eigenvalue(form()) or 1)
 
     def values(self, basis: Eigenbasis, means: Array, counts: Array) -> Array:
         form, option = basis.form, self.spec.alpha

@@ -9,6 +9,7 @@ from lindisc.criteria import multiclass
 from lindisc.criteria.closed_form import ClosedForm
 from lindisc.criteria.forms import Form, IterativeForm
 from lindisc.criteria.spec import Affine, Solution
+from lindisc.errors import Note
 from lindisc.evaluation.shortcuts import shortcut_for
 from lindisc.evaluation.shortcuts.eigenbasis import total_basis
 from lindisc.linalg.rows import Array, Rows, to_host
@@ -43,7 +44,8 @@ class Path(ClosedForm):
 
     def solve_form(self, form: Form) -> Solution:
         weights, offsets, trusted = self._at_once(form)
-        shortcut, notes = shortcut_for(self.inner), []
+        shortcut = shortcut_for(self.inner)
+        notes: list[Note] = []
         for at in np.flatnonzero(~trusted):
             solution = shortcut.at(self.values[at]).solve_form(form)
             weights[:, at], offsets[:, at] = solution.planes.weights, solution.planes.offsets
