@@ -126,3 +126,21 @@ def test_criterion_values_by_hand(store):
     assert lindisc.fisher_criterion([2], X, y) == pytest.approx(5.5**2 / (0.5 + 32))
     with pytest.raises(InputError, match="a must have 2 values"):
         lindisc.perceptron_criterion([1], Z)
+
+
+@EVERY_RULE
+@pytest.mark.parametrize("scheme", ["ovr", "ovo"])
+def test_counts_and_convergence_speak_for_all_planes(rule, scheme):
+    X, y = base(n=60, k=3, sep=3)
+    duels = itertools.combinations(range(3), 2)
+    problems = {
+        "ovr": [(X, y == k) for k in range(3)],
+        "ovo": [(X[np.isin(y, duel)], y[np.isin(y, duel)]) for duel in duels],
+    }
+    whole = clone(rule).set_params(multiclass=scheme).fit(X, y)
+    parts = [clone(rule).fit(*problem) for problem in problems[scheme]]
+    for name, overall in {"n_iter_": max, "n_updates_": sum, "converged_": all}.items():
+        if hasattr(whole, name):
+            value = getattr(whole, name)
+            assert value == overall(getattr(part, name) for part in parts)
+            assert type(value) is (bool if overall is all else int)

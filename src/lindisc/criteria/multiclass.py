@@ -13,6 +13,9 @@ from lindisc.criteria.spec import Affine, Solution
 from lindisc.errors import listing
 from lindisc.linalg.rows import Array, beside, namespace
 
+# The details that speak for all planes together.
+_OVERALL: dict[str, Any] = {"converged": all, "n_iter": max, "n_updates": sum}
+
 
 def n_planes(scheme: str, n_classes: int) -> int:
     """How many functions a scheme has."""
@@ -45,12 +48,12 @@ def plane_names(scheme: str, classes: Array) -> list[str]:
 
 
 def combine(scheme: str, classes: Array, parts: Sequence[Solution]) -> Solution:
-    """Stack the splits' solutions. Each detail becomes an array or a tuple, one entry a split."""
+    """Stack the splits' solutions. Most details become an array or a tuple, one entry a split."""
     centre = parts[0].planes.centre
     weights = np.concatenate([part.planes.weights for part in parts])
     offsets = [p.planes.offsets + p.planes.weights @ (centre - p.planes.centre) for p in parts]
     keys = dict.fromkeys(key for part in parts for key in part.details)
-    details = {key: _gather([part.details.get(key) for part in parts]) for key in keys}
+    details = {k: _OVERALL.get(k, _gather)([part.details.get(k) for part in parts]) for k in keys}
     concerned: dict[Any, list[str]] = {}
     for name, part in zip(plane_names(scheme, classes), parts, strict=True):
         for note in part.notes:

@@ -30,6 +30,7 @@ class HoKashyapDiscriminant(Discriminant):
     classes_, coef_, intercept_, hyperplane_, notes_
     separable_ : bool or None
     n_iter_ : int
+        The most iterations that a plane needed.
     margins_ : array of shape (n,), or (n, K − 1) for a linear machine
         The final b, for each row of weight above zero and each of its rival classes.
     stop_reason_ : {"separated", "overlap", "max_iter"}
@@ -71,8 +72,3 @@ class HoKashyapDiscriminant(Discriminant):
         """
         reasons = set(np.atleast_1d(self._model.solution.details["stop_reason"]))
         return False if "overlap" in reasons else None if "max_iter" in reasons else True
-
-    @property
-    def n_iter_(self) -> int:
-        """The number of iterations; for several planes, the most that one needed."""
-        return int(np.max(self._model.solution.details["n_iter"]))

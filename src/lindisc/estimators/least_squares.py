@@ -35,6 +35,8 @@ class LeastSquaresDiscriminant(ClosedFormDiscriminant):
     classes_, coef_, intercept_, hyperplane_, notes_
     alpha_ : float
         The penalty that was used.
+    converged_, n_iter_ : bool, int
+        Whether a descent reached the minimum for every plane, and the most passes that one needed.
     stats_ : ScatterStats
 
     Examples

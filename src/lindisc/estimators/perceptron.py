@@ -65,7 +65,9 @@ class PerceptronDiscriminant(Discriminant):
     ----------
     classes_, coef_, intercept_, hyperplane_, notes_
     converged_ : bool
+        Whether the rows were separated, by every plane if there are several.
     n_iter_, n_updates_ : int
+        The most passes that a plane needed, and the updates of all planes.
     stop_reason_ : {"separated", "overlap", "max_iter", "partial_fit"}
         Under ``"ovr"`` and ``"ovo"``, a tuple with one for each plane.
     history_ : History
@@ -161,21 +163,6 @@ class PerceptronDiscriminant(Discriminant):
         if earlier is not None:
             model = replace(model, coding=earlier.coding, solution=_after(earlier, model.solution))
         return self._adopt(model)
-
-    @property
-    def converged_(self) -> bool:
-        """Whether the rows were separated, by every plane if there are several."""
-        return bool(np.all(self._model.solution.details["converged"]))
-
-    @property
-    def n_iter_(self) -> int:
-        """The number of passes; for several planes, the most that one needed."""
-        return int(np.max(self._model.solution.details["n_iter"]))
-
-    @property
-    def n_updates_(self) -> int:
-        """The number of updates, over all planes."""
-        return int(np.sum(self._model.solution.details["n_updates"]))
 
 
 def _start(coef_init: Any, intercept_init: Any, n_columns: int) -> Array:
