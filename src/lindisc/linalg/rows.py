@@ -90,7 +90,13 @@ def beside(X: Rows, values: Array) -> Any:
 
 def to_host(values: Any) -> Array:
     """A dense array of any library as a NumPy array."""
-    return values if isinstance(values, np.ndarray) else np.from_dlpack(values, device="cpu")
+    if isinstance(values, np.ndarray):
+        return values
+    from array_api_compat import is_cupy_array, is_torch_array, to_device
+
+    if is_torch_array(values) or is_cupy_array(values):  # older releases cannot use DLPack
+        return np.asarray(to_device(values, "cpu"))
+    return np.from_dlpack(values, device="cpu").copy()  # the view can be read-only
 
 
 def read(X: Rows, rows: slice | Array = slice(None), dtype: str | None = "float64") -> Any:
