@@ -256,3 +256,10 @@ def test_scikit_learns_leave_one_out_equals_plain_refits(estimator):
     expected = ms.cross_val_predict(estimator, X, y, cv=ms.LeaveOneOut(), method="predict_proba")
     result = pickle.loads(pickle.dumps(cross_validate(estimator, X, y, ms.LeaveOneOut())))
     assert_same_scores(result.posteriors, expected)
+
+
+def test_a_missing_value_is_named_by_its_time_point():
+    X, y = base(20, 6)
+    X[7, 5] = np.inf
+    with pytest.raises(InputError, match=r"time point 2.*row 7, column 1"):
+        cross_validate(FisherDiscriminant(), X.reshape(20, 2, 3), y)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from problems import base
 
-from lindisc import Kernel, Polynomial, fitting
+from lindisc import InputError, Kernel, Polynomial, fitting
 from lindisc.criteria.fisher import Fisher
 from lindisc.criteria.least_squares import LeastSquares
 from lindisc.data.source import Dataset, Source
@@ -117,3 +117,10 @@ def test_auto_leaves_one_out_where_that_is_cheap_and_fair():
     assert scheme(np.c_[X, y], y) == "10-fold"  # every row would need a refit
     assert scheme(*base(40, 30)) == "10-fold"
     assert scheme(*base(6, 5)) == "3-fold"
+
+
+def test_a_missing_value_is_named_by_its_row_in_the_whole(streaming):
+    X, y = base()
+    X[133, 1] = np.nan
+    with pytest.raises(InputError, match="row 133, column 1"):
+        cross_validate(Fisher(), cut(30, X, y), 4)

@@ -10,9 +10,9 @@ from sklearn.model_selection import LeaveOneOut
 from sklearn.pipeline import Pipeline
 
 from lindisc.criteria.spec import Spec
-from lindisc.data.matrix import as_rows
+from lindisc.data.matrix import as_rows, require_finite
 from lindisc.data.source import Dataset, Source, as_source, require_classes
-from lindisc.errors import InputError
+from lindisc.errors import InputError, NotFiniteError
 from lindisc.estimators.base import Discriminant, NotConvergedWarning
 from lindisc.estimators.refitting import refit
 from lindisc.estimators.splitters import group_codes, is_splitter, listed_folds
@@ -129,7 +129,10 @@ def permutation_test(
     first = X[:, :, 0] if times else X
     data = _source(spec, first, y).collect()
     codes = group_codes(groups, data)
-    cv = listed_folds(cv, first, data, groups) if is_splitter(cv) else cv
+    if is_splitter(cv):
+        cv = listed_folds(cv, first, data, groups)
+    elif times and cv == "auto":  # folds, as in cross_validate
+        cv = make_folds(data, cv, codes)
     shuffles = permutation.plan(spec, data, cv, codes, n_permutations, random_state)
     points = _time_points(spec, X, data) if times else iter([(X, data)])
 
@@ -183,4 +186,12 @@ def _source(spec: Spec | None, X: Any, y: Any, sample_weight: Any = None) -> Sou
 def _time_points(spec: Spec | None, X: Any, data: Dataset) -> Iterator[tuple[Any, Dataset]]:
     for t in track(range(X.shape[2]), "Time points", X.shape[2]):
         rows = np.ascontiguousarray(X[:, :, t]) if isinstance(X, np.ndarray) else X[:, :, t]
-        yield rows, data if spec is None else replace(data, X=as_rows(rows)[0])
+        if spec is None:
+            yield rows, data
+            continue
+        point = replace(data, X=as_rows(rows)[0])
+        try:
+            require_finite(point.X)
+        except NotFiniteError as error:
+            raise NotFiniteError(f"At time point {t}: {error}") from None
+        yield rows, point

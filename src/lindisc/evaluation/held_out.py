@@ -19,7 +19,7 @@ from lindisc.criteria.scatter import ScatterStats
 from lindisc.criteria.spec import Spec
 from lindisc.data.matrix import require_finite
 from lindisc.data.source import Dataset, Source
-from lindisc.errors import InputError, Note
+from lindisc.errors import InputError, Note, NotFiniteError
 from lindisc.evaluation.folds import REST, Folds, Part, Piece, Round, classes_of
 from lindisc.evaluation.metrics import for_all_classes
 from lindisc.evaluation.results import missing_note
@@ -68,10 +68,14 @@ class FoldRun:
             rounds = self.folds.rounds(self._most())
             for round_ in track(rounds, "Folds", len(self.folds), lambda r: len(r.folds)):
                 yield from self._scored(round_, finish)
-        except InputError:
-            if isinstance(self.source, Dataset):  # name the row as the caller counts it
-                require_finite(self.source.X, self.source.names)
-            raise
+            return
+        except NotFiniteError as error:
+            found = error
+        start = 0
+        for chunk in self.source.chunks():  # name the row as the caller counts it
+            require_finite(chunk.X, chunk.names, start)
+            start += len(chunk.y)
+        raise found
 
     @property
     def notes(self) -> tuple[Note, ...]:

@@ -95,9 +95,9 @@ def plan(
     require_classes(data.classes)
     if data.weights is not None:
         raise InputError("A permutation test takes no weights.")
-    folds, plain = None, isinstance(method, Spec) and groups is None
-    if plain and method is not None and cv == "auto":
-        cv = cross_validate(method, data, cv).cv
+    if isinstance(method, Spec) and cv == "auto":
+        cv = cross_validate(method, data, cv, groups).cv
+    folds = None
     if not (isinstance(method, Spec) and choice.is_closed_loo(method, cv, groups)):
         folds = make_folds(data, cv, groups)
     assert folds is None or isinstance(folds, ListedFolds)
