@@ -22,7 +22,8 @@ def ridge(basis, alpha=1.0):
 
 def polynomial(n, d, k, degree, target=3):
     data = cache(lambda: blobs(n, d, k))
-    peer = make_pipeline(PolynomialFeatures(degree, include_bias=False), RidgeClassifier())
+    terms = PolynomialFeatures(degree, include_bias=False, order="F")
+    peer = make_pipeline(terms, RidgeClassifier(copy_X=False))
     return Job(
         f"Degree-{degree} basis, {n:,} × {d}, {k} classes",
         lambda: ridge(Polynomial(degree)).fit(*data()),
@@ -34,7 +35,8 @@ def polynomial(n, d, k, degree, target=3):
 
 def landmarks(name, data, m, gamma, alpha, slack):
     """The two choose different landmarks, so they agree in test accuracy and not in weights."""
-    peer = make_pipeline(Nystroem(gamma=gamma, n_components=m), RidgeClassifier(alpha))
+    features = Nystroem(gamma=gamma, n_components=m, random_state=0)
+    peer = make_pipeline(features, RidgeClassifier(alpha, copy_X=False))
 
     def ours():
         return ridge(Kernel(gamma=gamma, n_landmarks=m), alpha).fit(*data()[:2])

@@ -19,7 +19,7 @@ from lindisc import (
     TooLargeError,
     cross_validate,
 )
-from lindisc.basis import kernel_stats
+from lindisc.basis import kernel_forms, kernel_stats
 from lindisc.data.source import Dataset
 
 KERNELS = ["rbf", "poly", "linear", "laplacian"]
@@ -115,13 +115,17 @@ def test_the_kernel_perceptron_is_the_dual_rule():
 
 
 @pytest.mark.parametrize(
-    ("d", "route", "tolerance"), [(20, "float32", 2e-3), (5, "float64", 1e-6), (2, None, 1e-9)]
+    ("d", "route", "tolerance"),
+    [(20, "float32", 2e-3), (10, "float32", 2e-3), (4, "float64", 1e-6), (2, None, 1e-9)],
 )
 def test_statistics_are_whitened_only_where_that_is_accurate(d, route, tolerance, monkeypatch):
     X, y = base(6000, d)
-    features, taken, measure = Kernel(n_landmarks=200).fit(X), [None], kernel_stats._measure
-    monkeypatch.setattr(kernel_stats, "_WORK", {"float32": 0, "float64": 0})
-    monkeypatch.setattr(kernel_stats, "_measure", lambda *a: taken.append(a[1]) or measure(*a))
+    features, taken, measure = Kernel(n_landmarks=260).fit(X), [None], kernel_stats._measure
+    monkeypatch.setattr(kernel_stats, "_SINGLE", kernel_stats._SINGLE._replace(work=0))
+    monkeypatch.setattr(kernel_stats, "_DOUBLE", kernel_stats._DOUBLE._replace(work=0))
+    monkeypatch.setattr(
+        kernel_stats, "_measure", lambda *a: taken.append(a[1].dtype.name) or measure(*a)
+    )
     quick = kernel_stats.kernel_stats(features, Dataset.of(X, y), per_class=False)
     direct = ScatterStats.from_data(features.transform(X), y)
     model = LeastSquaresDiscriminant(1e-3, basis=features)
@@ -211,3 +215,12 @@ def test_defaults_on_usps(data_dir):
 @parametrize_with_checks([KernelFisherDiscriminant()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("alpha", [1e-3, 1.0])
+def test_a_factorisation_in_float32_is_refined_to_the_dense_solution(alpha, monkeypatch):
+    monkeypatch.setattr(kernel_forms, "_WORTH_REFINING", 0)
+    X, y = base(400, 6, k=3)
+    model = LeastSquaresDiscriminant(alpha, standardize=False, basis=Kernel(gamma=0.1)).fit(X, y)
+    expected = kernel_ridge(rbf_kernel(X, gamma=0.1), rbf_kernel(X + 0.2, X, gamma=0.1), y, alpha)
+    np.testing.assert_allclose(model.decision_function(X + 0.2), expected, atol=1e-8)

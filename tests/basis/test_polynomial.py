@@ -17,8 +17,10 @@ from lindisc import (
     MaxMarginDiscriminant,
     PerceptronDiscriminant,
     Polynomial,
+    ScatterStats,
     TooLargeError,
 )
+from lindisc.basis import quadratic_stats
 
 
 def monomials(X, degree, interaction_only=False):
@@ -113,14 +115,24 @@ def test_the_history_ends_at_the_printed_weights():
     np.testing.assert_allclose(model.history_.weights[-1], np.r_[model.intercept_, model.coef_[0]])
 
 
-@pytest.mark.parametrize("shape", [(100_000, 20), (2400, 200)], ids=["tall", "wide"])
-def test_the_expanded_matrix_never_exists(shape):
-    X, y = base(*shape)
+def test_the_expanded_matrix_never_exists():
+    X, y = base(100_000, 20)
     tracemalloc.start()
     model = LeastSquaresDiscriminant(1.0, basis=Polynomial(2)).fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 0.6 * 8 * len(X) * model.basis_.width
+    assert peak < 0.5 * 8 * len(X) * model.basis_.width
+
+
+def test_a_wide_expansion_is_made_in_blocks_too():
+    sizes = []
+
+    def wide(X):
+        sizes.append(len(X))
+        return np.tile(X, 300)
+
+    FisherDiscriminant(basis=wide).fit(*base(1100))
+    assert max(sizes) < 1100 / 2
 
 
 @pytest.mark.parametrize("kind", [FisherDiscriminant, PerceptronDiscriminant])
@@ -166,3 +178,16 @@ def test_a_function_is_a_fit_to_its_values():
 def test_a_bad_basis_is_explained(basis, message):
     with pytest.raises(InputError, match=message):
         FisherDiscriminant(basis=basis).fit(*base())
+
+
+@pytest.mark.parametrize("kind", ["plain", "weighted", "far classes", "signs"])
+def test_fourth_moments_give_the_scatter_of_the_terms(kind, monkeypatch):
+    monkeypatch.setattr(quadratic_stats, "_WORTH_COMPILING", 0)
+    X, y = base(5500, 13, k=3, sep=1e5 if kind == "far classes" else 2)
+    weights = np.arange(len(y)) % 4 if kind == "weighted" else None
+    X[:, 5] = 2 * (np.arange(len(y)) % 2) - 1 if kind == "signs" else X[:, 5] + 9
+    model = FisherDiscriminant(0.1, basis=Polynomial(2)).fit(X, y, weights)
+    ours, plain = model.stats_, ScatterStats.from_data(model.basis_.transform(X), y, weights)
+    scale = np.sqrt(plain.within.diagonal())
+    assert (np.abs(ours.within - plain.within) <= 1e-11 * np.outer(scale, scale)).all()
+    np.testing.assert_allclose(ours.means, plain.means, atol=1e-12)

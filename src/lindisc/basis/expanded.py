@@ -9,6 +9,7 @@ import numpy as np
 
 from lindisc.basis.base import Expansion
 from lindisc.basis.polynomial import Monomials
+from lindisc.basis.quadratic_stats import quadratic_stats, suits
 from lindisc.criteria.closed_form import ClosedForm, split_rows
 from lindisc.criteria.forms import Form, ScatterForm, choose_form, form_of
 from lindisc.criteria.scatter import ScatterStats
@@ -145,6 +146,10 @@ class Expanded:
         return choose_form(self.source) is ScatterForm
 
     def _measure(self, per_class: bool) -> ScatterStats:
+        basis, rows = self.features, self.rows
+        assert rows is not None
+        if isinstance(basis, Monomials) and not per_class and suits(basis, rows.shape[0]):
+            return quadratic_stats(basis, rows)
         return ScatterStats.of(self.source, per_class=per_class)
 
     def _scatter_form(self, stats: ScatterStats, rows: Source | None) -> Form:

@@ -99,7 +99,7 @@ class Kernel(Basis):
         centre = survey.mean if movable else np.zeros(len(factor))
         shift = np.where(np.square(centre) > survey.variance, centre, 0)
         gamma = self._gamma(np.sqrt(survey.variance) * factor)
-        dimension = self._dimension(np.count_nonzero(survey.variance), landmarks.shape[0], exact)
+        dimension = self._dimension(int((survey.variance > 0).sum()), landmarks.shape[0], exact)
         options = gamma, int(self.degree), float(self.coef0)
         return KernelValues(
             self._kernel, *options, centre, shift, factor, landmarks, exact, dimension, names
@@ -113,8 +113,8 @@ class Kernel(Basis):
     def _dimension(self, d: int, m: int, exact: bool) -> int:
         """The number of landmarks, unless the kernel's own space is smaller or is the input's."""
         if self._kernel == "linear":
-            return int(d if exact else min(d, m))
-        return min(count_terms(int(d), int(self.degree)), m) if self._kernel == "poly" else m
+            return d if exact else min(d, m)
+        return min(count_terms(d, int(self.degree)), m) if self._kernel == "poly" else m
 
 
 def _stored(landmarks: Rows) -> Rows:

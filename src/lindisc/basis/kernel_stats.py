@@ -1,13 +1,14 @@
 """The scatter statistics of kernel features, by the quickest way that is accurate.
 
 Whitening the statistics of k(x, L) costs m³ once, where whitening the rows costs m² for each. But
-it magnifies their rounding errors by the condition of K_LL. So the products are taken in float32,
-then in float64, for as long as the scatter's smallest eigenvalue may dwarf their errors; that is
-checked afterwards, and failing it the rows are whitened after all.
+it magnifies rounding errors by the condition of K_LL, which is due to the last landmarks in pivot
+order. So only that tail is whitened on the rows, and the head on the statistics. Large fits try
+float32 first; each attempt is checked by the scatter's smallest eigenvalue.
 """
 
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,44 +20,68 @@ from lindisc.linalg.memory import require_memory
 from lindisc.linalg.moments import moments
 from lindisc.linalg.rows import Array, MappedRows, Rows, dense, on_device
 
-# The least eigenvalue that the scatter must have at a unit diagonal, and the least pivot of K_LL
-# for which it is likely to.
-_EIGENVALUE = {"float32": 2e-5, "float64": 1e-11}
-_PIVOT = {"float32": 2e-2, "float64": 1e-5}
-# Below these numbers of multiplications, a shortcut saves too little time to be worth any digits.
-_WORK = {"float32": 1e10, "float64": 1e9}
+
+class _Shortcut(NamedTuple):
+    """Products in ``dtype``, and when they are worth trying and good enough."""
+
+    dtype: str
+    work: float  # below this many multiplications, it saves too little to be worth any digits
+    pivot: float  # the least in the head
+    head: float  # the least share of the landmarks there
+    eigenvalue: float  # the least that the scatter may have, at a unit diagonal
+
+
+# In float32, unpenalised least squares' scores move by about 1e-8/eigenvalue: far less than they
+# do with the choice of landmarks. An exact kernel makes no such choice, and never uses float32.
+_SINGLE = _Shortcut("float32", 2e10, 4e-2, 0.7, 2e-6)
+_DOUBLE = _Shortcut("float64", 1e9, 1e-5, 0.3, 1e-11)
 
 
 def kernel_stats(features: KernelFeatures, source: Source, per_class: bool) -> ScatterStats:
     """The statistics of the features of a source's rows."""
     m, F = features.width, features.factor.triangle
     require_memory(8 * 8 * m * m, f"The scatter matrix of {m:,} landmarks", "Lower n_landmarks.")
-    pivot = (F.diagonal() ** 2 / np.einsum("ij,ij->i", F, F)).min()
-    for dtype in () if per_class else ("float32", "float64"):
-        if source.shape[0] * m * m > _WORK[dtype] and pivot > _PIVOT[dtype]:
-            stats = source.reduce(partial(_measure, features.kept, dtype))
-            if _resolved(stats.within, _EIGENVALUE[dtype]):
-                return _whitened(stats, F)
+    pivots = F.diagonal() ** 2 / np.einsum("ij,ij->i", F, F)
+    for way in () if per_class else (_DOUBLE,) if features.kernel.exact else (_SINGLE, _DOUBLE):
+        head = int(np.count_nonzero(pivots > way.pivot))
+        if source.shape[0] * m * m > way.work and head >= way.head * m:
+            stats = source.reduce(partial(_measure, features.kept, _tail(F, head, way.dtype)))
+            if _resolved(stats.within, way.eigenvalue):
+                return _whitened(stats, F, head)
+            del stats
     return ScatterStats.of(source.map(features.expand, m), per_class=per_class)
 
 
-def _measure(kernel: KernelValues, dtype: str, chunk: Dataset) -> ScatterStats:
-    """The statistics of k(x, L), from products of its values less their rough means."""
-    data, m = chunk.compact(), kernel.width
+def _tail(F: Array, head: int, dtype: str) -> Array:
+    """The columns of K_LL^(−1/2) that come after the head."""
+    from scipy.linalg import solve_triangular
+
+    last = np.eye(len(F), len(F) - head, -head)
+    return np.asarray(solve_triangular(F, last, trans="T", lower=True, check_finite=False), dtype)
+
+
+def _measure(kernel: KernelValues, tail: Array, chunk: Dataset) -> ScatterStats:
+    """The statistics of the head's k(x, l) and the tail's features, about their rough means."""
+    data, m, dtype = chunk.compact(), kernel.width, tail.dtype.name
     if len(data.y) == 0:
         return ScatterStats.of(kernel.expand(chunk))
-    shift = kernel.values(kernel.landmarks[-256:]).mean(axis=0).astype(dtype)
+    head = m - tail.shape[1]
+    shift = kernel.values(kernel.landmarks[:: max(m // 128, 1)]).mean(axis=0).astype(dtype)
 
     def shifted(block: Rows) -> Array:
         K = kernel.values(dense(block) if on_device(block) else block, dtype)
         K -= shift
+        K[:, head:] = K @ tail
         return K
 
     counts, K = data.class_weights(), len(data.classes)
-    sums, within = moments(MappedRows(data.X, shifted, m), data.y, K, data.weights, None, dtype)
+    step = max(min(2048, len(data.y) // 8), 256)
+    rows = MappedRows(data.X, shifted, m)
+    sums, within = moments(rows, data.y, K, data.weights, None, dtype, step)
     scaled = sums / np.sqrt(counts)[:, None]
     within -= scaled.T @ scaled
-    means = np.tile(shift.astype(np.float64), (K, 1)), sums / counts[:, None]
+    origin = np.r_[shift[:head], shift.astype(np.float64) @ tail]
+    means = np.tile(origin, (K, 1)), sums / counts[:, None]
     return ScatterStats(data.classes, counts, np.bincount(data.y), *means, within)
 
 
@@ -70,11 +95,13 @@ def _resolved(S: Array, least: float) -> bool:
     return bool(dpotrf(S.T, lower=True, overwrite_a=True, clean=False)[1] == 0)
 
 
-def _whitened(stats: ScatterStats, F: Array) -> ScatterStats:
-    """``stats.transform(F⁻ᵀ)`` for a lower triangle F, in a quarter of the operations."""
+def _whitened(stats: ScatterStats, F: Array, head: int) -> ScatterStats:
+    """``stats.transform`` by the head of the triangle F⁻ᵀ, in a quarter of the operations."""
     from scipy.linalg import solve_triangular
     from scipy.linalg.lapack import dsygst
 
+    F = F.copy(order="F")
+    F[head:] = np.eye(len(F) - head, len(F), head)
     means = np.vstack([stats.mean, stats.means_from(stats.mean)])
     means = solve_triangular(F, means.T, lower=True, check_finite=False).T
     S = dsygst(stats.within.T, F, lower=True, overwrite_a=True)[0]

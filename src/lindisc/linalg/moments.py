@@ -31,9 +31,18 @@ class Moments(NamedTuple):
 
 
 def moments(
-    X: Rows, y: Array, n_classes: int, weights: Array | None, shifts: Array | None, dtype: str
+    X: Rows,
+    y: Array,
+    n_classes: int,
+    weights: Array | None,
+    shifts: Array | None,
+    dtype: str,
+    step: int = 0,
 ) -> Moments:
-    """Take each block's products in ``dtype``, and add them up in float64."""
+    """Take each block's products in ``dtype``, and add them up in float64.
+
+    A block has ``step`` rows, or by default as many as suit the cache.
+    """
     (n, d), xp = X.shape, namespace(X)
     table = None if shifts is None else beside(X, shifts.astype(dtype, copy=False))
 
@@ -50,7 +59,7 @@ def moments(
         return Moments(*map(to_host, totals))
 
     most = 1 if on_device(X) else _ACCUMULATOR_BYTES // (16 * d * (d + n_classes))
-    first, *others = map_shares(accumulate, n, _pass_rows(X, n_classes), most, is_sparse(X))
+    first, *others = map_shares(accumulate, n, step or _pass_rows(X, n_classes), most, is_sparse(X))
     for other in others:
         with np.errstate(all="ignore"):
             np.add(first.sums, other.sums, out=first.sums)

@@ -156,9 +156,13 @@ class GramForm(RowForm):
             values, U = self.eigen
             C = U @ (U.T @ T / (values + ridge)[:, None])
         else:
-            C = self.centred(_solve_shifted(self.gram, ridge, T))
+            C = self.centred(self.solve_shifted(ridge, T))
         fitted = self.gram @ C
         return Fit(self.lift(C), fitted, C.T @ fitted, [])
+
+    def solve_shifted(self, ridge: float, T: Array) -> Array:
+        """(ZZᵀ + ridge·I)⁻¹ T, for a ridge well above rounding error."""
+        return _solve_shifted(self.gram, ridge, T)
 
     def within_concentration(self) -> float:
         # With P the projection on the indicators Q, tr S_W² = ‖(I − P) G (I − P)‖².
