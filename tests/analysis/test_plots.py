@@ -192,6 +192,16 @@ def test_names_are_never_mathematics(ax, draw):
         assert texts and not any(text.get_parse_math() for text in texts)
 
 
+def test_long_labels_leave_room_for_a_confusion_matrix():
+    X, y = base(k=4)
+    result = lindisc.cross_validate(
+        FisherDiscriminant(), X, np.char.add("word " * 20, y.astype(str))
+    )
+    ax = plot.confusion(result, ax=Figure((7, 4), layout="constrained").add_subplot())
+    ax.figure.draw_without_rendering()
+    assert ax.get_position().height > 0.4
+
+
 def test_chinese_finds_a_font(ax):
     if not any("CJK" in font.name for font in font_manager.fontManager.ttflist):
         pytest.skip("no Chinese font is installed")

@@ -56,7 +56,14 @@ def scatter(ax: Axes, points: Array, y: Array, classes: Array) -> list[tuple[Art
     for k, colour, marker in looks(classes):
         style: dict[str, Any] = {"color": colour, "marker": marker}
         ax.scatter(
-            *points[y == k].T, s=size, alpha=alpha, lw=0, rasterized=n > 500, zorder=3, **style
+            points[y == k, 0],
+            points[y == k, 1],
+            s=size,
+            alpha=alpha,
+            lw=0,
+            rasterized=n > 500,
+            zorder=3,
+            **style,
         )
         entries.append((Line2D([], [], ls="", **style), label(classes[k])))
     return list(entries) if len(entries) <= MOST_IN_LEGEND else []
@@ -97,10 +104,10 @@ def arrow(ax: Axes, start: Any, end: Any, colour: str = INK, width: float = 1.4)
     ax.annotate("", tuple(end), tuple(start), arrowprops=style, zorder=5)
 
 
-def label(name: object) -> str:
+def label(name: object, longest: int = _LONGEST_LABEL) -> str:
     """A user's name or label, on one line and of a length that leaves room for the plot."""
-    text, half = _NOT_CHARACTERS.sub("\ufffd", literal(name)), _LONGEST_LABEL // 2
-    return text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}"
+    text, half = _NOT_CHARACTERS.sub("\ufffd", literal(name)), longest // 2
+    return text if len(text) <= longest else f"{text[:half]}…{text[1 - half :]}"
 
 
 def plain(text: str) -> dict[str, Any]:

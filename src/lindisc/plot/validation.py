@@ -16,6 +16,7 @@ from lindisc.plot import inputs, style
 
 _MOST_NUMBERED = 15
 _MOST_TICKS = 30
+_LONGEST_TURNED = 14
 
 
 def confusion(result: Any, *, ax: Axes | None = None) -> Axes:
@@ -49,7 +50,7 @@ def draw_confusion(ax: Axes, matrix: Array, classes: Array) -> Axes:
     text = style.plain("".join(names))
     text["fontsize"] = "small" if len(ticks) < 20 else "x-small"
     turned: dict[str, Any] = {"rotation": 90} if max(map(len, names)) * len(names) > 36 else {}
-    ax.set_xticks(ticks, names, **text, **turned)
+    ax.set_xticks(ticks, [style.label(name, _LONGEST_TURNED) for name in names], **text, **turned)
     ax.set_yticks(ticks, names, **text)
     ax.spines[:].set_visible(True)
     style.name_axes(ax, "predicted", "true")

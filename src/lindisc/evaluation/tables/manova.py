@@ -62,7 +62,7 @@ def wilks_table(title: str, data: Measured) -> Table:
     logs, j = np.cumsum(np.log1p(data.eigenvalues)[::-1])[::-1], np.arange(s)
     chi2, freedom = (data.form.n - 1 - (p + K) / 2) * logs, (p - j) * (K - 1 - j)
     _, F, df1, df2 = np.array(
-        [wilks(data.eigenvalues[i:], p - i, K - 1 - i, data.freedom) for i in j]
+        [wilks(data.eigenvalues[i:], p - i, K - 1 - i, data.freedom) for i in range(s)]
     ).T
     rows = [f"{first} to {s}" if first < s else f"{s}" for first in j + 1]
     columns = [

@@ -115,11 +115,11 @@ class Table:
             body, note = "", f"Not given. {self.reason}"
         else:
             cells, note = self._shown()
-            body = "".join(map(_html_table, _panels(cells))) if len(self) else ""
+            body = _html_tables(cells) if len(self) else ""
         # The classes keep a notebook's MathJax away from names with dollar signs.
         return (
             '<div class="lindisc-table tex2jax_ignore mathjax_ignore">'
-            f"<h3>{_html(self.title)}</h3><p>{_html(note)}</p><div>{body}</div></div>"
+            f"<h3>{_html(self.title)}</h3><p>{_html(note)}</p>{body}</div>"
         )
 
     def _shown(self) -> tuple[list[list[str]], str]:
@@ -168,13 +168,19 @@ def _position(label: Any, labels: list[Any]) -> int:
         raise KeyError(label) from None
 
 
-def _panels(cells: list[list[str]]) -> list[list[list[str]]]:
-    """Split a wide table into ones that fit across a printed page, or a long one side by side."""
+def _html_tables(cells: list[list[str]]) -> str:
+    """A long table in parts side by side, or a wide one in panels, to fit across a printed page."""
     widths = [min(max(map(_width, column)), _LONG_CELL) + 2 for column in zip(*cells, strict=True)]
     head, *rows = cells
-    if (abreast := min(_PANEL_WIDTH // (sum(widths) + 4), len(rows) // 15)) > 1:
-        step = -(-len(rows) // abreast)
-        return [[head, *rows[at : at + step]] for at in range(0, len(rows), step)]
+    if (abreast := min(_PANEL_WIDTH // (sum(widths) + 4), len(rows) // 15)) < 2:
+        return "".join(map(_html_table, _panels(cells, widths)))
+    step = -(-len(rows) // abreast)
+    parts = (_html_table([head, *rows[at : at + step]]) for at in range(0, len(rows), step))
+    return f'<div class="abreast">{"".join(parts)}</div>'
+
+
+def _panels(cells: list[list[str]], widths: list[int]) -> list[list[list[str]]]:
+    """As many columns as fit, each time after the first one."""
     panels = [[0]]
     for at in range(1, len(widths)):
         if len(panels[-1]) > 1 and sum(widths[j] for j in [*panels[-1], at]) > _PANEL_WIDTH:
