@@ -6,42 +6,56 @@ of rows comes twice. If no a exists, λ grows faster than a, and λ/Σλ tends t
 Σ λ z = 0.
 
 The k active rows are held as RᵀQ, with orthonormal rows in Q and R upper triangular, and a step
-updates both in O(k·width). This file is all compiled code, and is imported on first use.
+updates both in O(k·width). Everything here is written for Numba, and also runs as it stands. On
+rows up to ``NARROW`` the two ways agree to the last bit, so small problems need not wait to compile.
 """
 
 import numpy as np
 
-from lindisc.linalg.jit import compiled
 from lindisc.linalg.rows import Array
 
 SOLVED, CONTRADICTED, PAUSED = range(3)
+NARROW = 32
 
 _ROUNDING = 8 * np.finfo(np.float64).eps
 _SHORTLIST = 8
 _EXACTING = 1e-3
 
 
-@compiled
-def _dot(u: Array, v: Array) -> float:
-    total = 0.0
+def long_sums(u: Array, v: Array) -> tuple[float, float]:
+    """The same as ``_sums``, but compiled so that the terms may be added in any order."""
+    total, size = 0.0, 0.0
     for j in range(len(u)):
         total += u[j] * v[j]
-    return total
+        size += abs(u[j] * v[j])
+    return total, size
 
 
-@compiled
+def _sums(u: Array, v: Array) -> tuple[float, float]:
+    """u·v, and the sum of its terms' sizes."""
+    if len(u) > NARROW:
+        return long_sums(u, v)
+    total, size = 0.0, 0.0
+    for j in range(len(u)):
+        term = u[j] * v[j]
+        total, size = total + term, size + abs(term)
+    return total, size
+
+
+def _dot(u: Array, v: Array) -> float:
+    return _sums(u, v)[0]
+
+
 def _add(u: Array, times: float, v: Array) -> None:
     for j in range(len(u)):
         u[j] += times * v[j]
 
 
-@compiled
 def _rotate(u: Array, v: Array, cos: float, sin: float) -> None:
     for j in range(len(u)):
         u[j], v[j] = cos * u[j] + sin * v[j], cos * v[j] - sin * u[j]
 
 
-@compiled
 def _orthogonalize(Q: Array, k: int, rest: Array, along: Array) -> None:
     """Move the part of ``rest`` that lies in the span of Q into ``along``."""
     for i in range(k):
@@ -50,13 +64,11 @@ def _orthogonalize(Q: Array, k: int, rest: Array, along: Array) -> None:
         _add(rest, -part, Q[i])
 
 
-@compiled
 def _back_substitute(R: Array, k: int, along: Array, out: Array) -> None:
     for i in range(k - 1, -1, -1):
         out[i] = (along[i] - _dot(R[i, i + 1 : k], out[i + 1 : k])) / R[i, i]
 
 
-@compiled
 def _remove(Q: Array, R: Array, k: int, gone: int, rest: Array, along: Array) -> None:
     """Take one row out of the factors by Givens rotations, and keep z = along·Q + rest."""
     for i in range(k):
@@ -72,7 +84,6 @@ def _remove(Q: Array, R: Array, k: int, gone: int, rest: Array, along: Array) ->
     _add(rest, along[k - 1], Q[k - 1])
 
 
-@compiled
 def _first_to_vanish(weights: Array, rates: Array, k: int) -> tuple[int, float]:
     first, step = -1, np.inf
     for i in range(k):
@@ -81,7 +92,6 @@ def _first_to_vanish(weights: Array, rates: Array, k: int) -> tuple[int, float]:
     return first, step
 
 
-@compiled
 def _take_in(
     z: Array, Q: Array, R: Array, a: Array, active: Array, weights: Array, noise: Array, k: int
 ) -> tuple[int, bool]:
@@ -127,17 +137,12 @@ def _take_in(
         k -= 1
 
 
-@compiled
 def _shortfall(z: Array, a: Array) -> float:
     """How far z·a is below 1, beyond its own rounding error."""
-    score, size = 0.0, 0.0
-    for j in range(len(z)):
-        score += z[j] * a[j]
-        size += abs(z[j] * a[j])
+    score, size = _sums(z, a)
     return 1 - score - _ROUNDING * size
 
 
-@compiled
 def _worst(values: Array, slack: float) -> int:
     worst = -1
     for i in range(len(values)):
@@ -146,14 +151,12 @@ def _worst(values: Array, slack: float) -> int:
     return worst
 
 
-@compiled
 def _forward_substitute(R: Array, k: int, values: Array) -> None:
     for i in range(k):
         values[i] /= R[i, i]
         _add(values[i + 1 :], -values[i], R[i, i + 1 : k])
 
 
-@compiled
 def _correct_drift(
     Z: Array, Q: Array, R: Array, a: Array, active: Array, weights: Array, k: int
 ) -> None:
@@ -172,7 +175,6 @@ def _correct_drift(
         weights[i] = max(weights[i], 0.0)
 
 
-@compiled
 def advance(
     Z: Array,
     noise: Array,

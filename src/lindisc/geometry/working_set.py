@@ -10,6 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
+from lindisc.geometry import active_set, stepper
 from lindisc.geometry.inequalities import EPS, Inequalities
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array, spread_positions
@@ -158,8 +159,6 @@ class _ActiveSet:
         self, system: System, candidates: Array, slack: float, effort: Effort
     ) -> tuple[bool | None, int]:
         """Solve the active rows and the candidates together. Also return the number of steps."""
-        from lindisc.geometry import active_set
-
         duels, k = np.concatenate([self.duels, candidates]), len(self.duels)
         old = self.rows, self.lengths, self.noise
         Z, lengths, noise = map(np.concatenate, zip(old, system.rows(candidates), strict=True))
@@ -169,7 +168,7 @@ class _ActiveSet:
         status = active_set.PAUSED
         while status == active_set.PAUSED and self.patience > total and effort.left > 0:
             arrays = Z, noise, self.Q, self.R, self.a, active, weights
-            status, k, steps = active_set.advance(*arrays, k, slack, most)
+            status, k, steps = stepper.advance(*arrays, k, slack, most)
             total += steps
             effort.spend(steps * (4 * k + len(Z) / 4) * Z.shape[1])
         self.patience -= total

@@ -7,12 +7,21 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import njit
+from numba.extending import register_jitable
+
+_ANY_ORDER = {"reassoc", "contract"}
 
 
 def compiled(function: Callable[..., Any], **options: Any) -> Any:
     """A cached, compiled function that releases the GIL. Its sums may be reordered."""
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}} | options
+    options = {"nogil": True, "error_model": "numpy", "fastmath": _ANY_ORDER} | options
     try:
         return njit(cache=True, **options)(function)
     except RuntimeError:  # no folder can be written, so every process compiles for itself
         return njit(**options)(function)
+
+
+def inner(function: Callable[..., Any], in_order: bool) -> None:
+    """Let compiled code call a plain function. ``in_order`` keeps Python's rounding."""
+    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": not in_order}
+    register_jitable(fastmath=not in_order and _ANY_ORDER, **options)(function)
