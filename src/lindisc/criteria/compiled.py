@@ -250,7 +250,8 @@ def _add_dense(rows: Any, i: int, k: int, A: Any, step: float, lag: Any, lag_ste
 @_inner
 def _add_entries(rows: Any, i: int, k: int, A: Any, step: float) -> None:
     for at in range(rows.indptr[i], rows.indptr[i + 1]):
-        A[k, rows.indices[at]] += step * rows.data[at]
+        j = rows.indices[at]
+        A[k, j] += step * (rows.data[at] * rows.gain[j])
     A[k, A.shape[1] - 2] += step
     A[k, A.shape[1] - 1] += step * rows.drift[i]
 

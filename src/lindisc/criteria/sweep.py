@@ -44,12 +44,14 @@ class SparseRows(NamedTuple):
 
     Write the weights as w = u − w0 m. A step t z then adds t r to u and t to w0, and
     a·z = u·r + w0 (1 + m·m − m·r) − u·m. So the loops keep (u, w0, u·m), and need only
-    ``drift`` = m·r for each row and ``lift`` = 1 + m·m.
+    ``drift`` = m·r for each row and ``lift`` = 1 + m·m. As for dense rows, ``data`` is not scaled:
+    u is kept multiplied by the columns' factors, and a step takes ``gain``.
     """
 
     data: Array
     indices: Array
     indptr: Array
+    gain: Array
     drift: Array
     lift: float
     ahead: int
@@ -104,10 +106,9 @@ class Layout:
             X, ahead = _frozen(_contiguous(Z.X)), 2 + 768 // (self.n_columns + 16)
             raw = bool((Z.factor == 1).all() and not Z.centre.any())
             return DenseRows(X, centre[0], gain[0], raw, ahead)
-        R = self.working.scaled_sparse
-        drift = R @ self.mean if self.mean.any() else np.zeros(R.shape[0])
-        stored = map(_frozen, (R.data, _unsigned(R.indices), _unsigned(R.indptr)))
-        return SparseRows._make([*stored, drift, 1 + self.mean @ self.mean, 6])
+        stored = map(_frozen, (Z.X.data, _unsigned(Z.X.indices), _unsigned(Z.X.indptr)))
+        lift = 1 + self.mean @ self.mean
+        return SparseRows._make([*stored, Z.factor**2, self.working.drift, lift, 6])
 
     def _padded(self, columns: Array, constants: Array | float) -> Array:
         m, d = columns.shape
@@ -122,18 +123,18 @@ class Layout:
             return self._padded(w * self.columns.factor, w0)
         u = w + np.outer(w0, self.mean) if w0.any() else w
         packed = np.empty((len(A), d + 2), order="F")  # a column's weights share a cache line
-        packed[:, :d], packed[:, d], packed[:, d + 1] = u, w0, np.dot(u, self.mean)
+        np.multiply(u, self.columns.factor, out=packed[:, :d])
+        packed[:, d], packed[:, d + 1] = w0, np.dot(u, self.mean)
         return packed
 
     def unpack(self, packed: Array) -> Array:
         """The inverse of ``pack``."""
         d, factor = self.n_columns, self.columns.factor
         A = np.empty((len(packed), 1 + d))
-        A[:, 0], A[:, 1:] = packed[:, d], packed[:, :d]
+        A[:, 0] = packed[:, d]
+        np.divide(packed[:, :d], np.where(factor > 0, factor, 1), out=A[:, 1:])
         if self.sparse:
             A[:, 1:] -= A[:, :1] * self.mean
-        else:
-            A[:, 1:] /= np.where(factor > 0, factor, 1)
         return A
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from lindisc.errors import InputError
 from lindisc.geometry.augmented import with_ones
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array, LazyRows, Rows, is_sparse, map_blocks, on_device, to_host
-from lindisc.linalg.standardized import Standardized
+from lindisc.linalg.standardized import Standardized, squared
 
 _COPIED_CELLS = 2**22  # up to here, repeated products are quicker from a standardised copy
 
@@ -79,7 +79,8 @@ class WorkingRows:
         if self._matrix is not None:
             return np.dot(self._matrix, A.T)
         if is_sparse(self.columns.X):
-            return self.scaled_sparse @ A[:, 1:].T + (A[:, 0] - np.dot(A[:, 1:], self.mean))
+            w = A[:, 1:]
+            return self.columns.X @ (w * self.columns.factor).T + (A[:, 0] - np.dot(w, self.mean))
         return self.columns @ A[:, 1:].T + A[:, 0]
 
     def totals(self, V: Array) -> Array:
@@ -88,7 +89,8 @@ class WorkingRows:
             return np.dot(V.T, self._matrix)
         sums = V.sum(axis=0)
         if is_sparse(self.columns.X):
-            return np.column_stack([sums, V.T @ self.scaled_sparse - np.outer(sums, self.mean)])
+            scaled = V.T @ self.columns.X * self.columns.factor
+            return np.column_stack([sums, scaled - np.outer(sums, self.mean)])
         return np.column_stack([sums, self.columns.transposed_times(V).T])
 
     def gram(self, data: Dataset) -> Array:
@@ -106,21 +108,18 @@ class WorkingRows:
         Z = self.columns
         if not is_sparse(Z.X):
             return map_blocks(lambda _, rows: np.einsum("ij,ij->i", z := Z[rows], z), Z.X)
-        R, mean = self.scaled_sparse, self.mean
-        return np.maximum(R.power(2).sum(axis=1) - 2 * (R @ mean) + mean @ mean, 0)
+        return np.maximum(squared(Z.X) @ Z.factor**2 - 2 * self.drift + self.mean @ self.mean, 0)
 
     @cached_property
     def mean(self) -> Array:
-        """What centring would take from ``scaled_sparse``."""
+        """What centring would take from sparse rows once they are scaled."""
         return self.columns.rest * self.columns.factor
 
     @cached_property
-    def scaled_sparse(self) -> Any:
-        """Sparse rows that are scaled, and still lack their centring."""
-        X, factor = self.columns.X, self.columns.factor
-        if (factor == 1).all():
-            return X
-        return type(X)((X.data * factor.take(X.indices), X.indices, X.indptr), shape=X.shape)
+    def drift(self) -> Array:
+        """The product of each scaled sparse row with ``mean``."""
+        Z = self.columns
+        return Z.X @ (self.mean * Z.factor) if self.mean.any() else np.zeros(Z.shape[0])
 
     def planes(self, A: Array) -> Affine:
         """The same functions, in the units of the input."""

@@ -16,7 +16,7 @@ from lindisc.linalg.rows import (
     spread_positions,
     sum_blocks,
 )
-from lindisc.linalg.threads import map_shares, row_blocks
+from lindisc.linalg.threads import map_shares, map_threads, row_blocks
 
 
 def shift_sparse(X: Any) -> tuple[Any, Array]:
@@ -29,17 +29,35 @@ def shift_sparse(X: Any) -> tuple[Any, Array]:
 
     n, d = X.shape
     X, shift = X.astype(np.float64, copy=False), np.zeros(d)
-    full = np.flatnonzero(np.bincount(X.indices, minlength=d) > n / 2)
+    sample = X[spread_positions(n, 65)]
+    full = _mostly_full(sample)
+    if full.size:  # elsewhere the typical value is zero, so most matrices need no count
+        full = np.intersect1d(full, _mostly_full(X))
     if full.size == 0:
         return X, shift
-    shift[full] = _typical(X[spread_positions(n, 65)][:, full].toarray())
+    shift[full] = _typical(sample[:, full].toarray())
     places = (np.tile(full, n), np.arange(n + 1) * full.size)
     return X - csr_array((np.tile(shift[full], n), *places), shape=(n, d)), shift
+
+
+def _mostly_full(X: Any) -> Array:
+    return np.flatnonzero(np.bincount(X.indices) > X.shape[0] / 2)
 
 
 def _typical(sample: Array) -> Array:
     """A median that is one of the values, so that a constant column shifts to exactly zero."""
     return np.sort(sample, axis=0)[len(sample) // 2]
+
+
+def squared(X: Any) -> Any:
+    """The squares of a CSR matrix's values. SciPy's ``power`` would copy the indices too."""
+    with np.errstate(over="ignore"):
+        return type(X)((X.data**2, X.indices, X.indptr), shape=X.shape)
+
+
+def _sparse_moments(X: Any, w: Array) -> list[Array]:
+    each = map_threads if X.nnz > 2**19 else map
+    return list(each(lambda square: w @ (squared(X) if square else X), (False, True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +83,7 @@ class Standardized:
         with np.errstate(all="ignore"):
             if is_sparse(X):
                 X, shift = shift_sparse(X)
-                rest, squares = w @ X, w @ type(X)((X.data**2, X.indices, X.indptr), shape=X.shape)
+                rest, squares = _sparse_moments(X, w)
             else:
                 kept = np.arange(n) if weights is None else np.flatnonzero(weights)
                 shift = _typical(dense(X, kept[spread_positions(len(kept), 9)]))
