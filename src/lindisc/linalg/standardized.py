@@ -148,10 +148,12 @@ class Standardized:
         def part(columns: slice) -> Array:
             Z = X[:, columns] - self.shift[columns]
             Z -= self.rest[columns]
-            Z *= self.factor[columns]
+            if (self.factor[columns] != 1).any():
+                Z *= self.factor[columns]
             return np.asarray(Z @ Z.T)
 
-        step = max(512, min(n, 2048))
+        # Each block costs a mirroring and an addition of n² values, so large ones are made wider.
+        step = max(512, n) if n < 1024 else max(min(3 * n, 2**24 // n), 2048)
         return np.asarray(sum(map_shares(lambda run: sum(map(part, run)), d, step, 2**26 // n**2)))
 
     def _gram_by_rows(self) -> Array:

@@ -118,10 +118,11 @@ def _from_gram(form: GramForm, alphas: Array) -> Scorer:
 
     def scores(rows: Array) -> tuple[Array, Array]:
         V = U[rows]
-        beyond = free[rows] - np.square(V).sum(axis=1)
+        squares = np.square(V)
+        beyond = free[rows] - squares.sum(axis=1)
         spanned = (beyond < 1e-12)[:, None]
         scale = np.where(spanned, 1, alphas)
-        slack = np.square(V) @ gains * scale + np.where(spanned, 0, beyond[:, None])
+        slack = squares @ gains * scale + np.where(spanned, 0, beyond[:, None])
         residual = (V @ dual).reshape(len(rows), len(alphas), -1) * scale[:, :, None]
         residual += np.where(spanned, 0, T[rows] - V @ along)[:, None]
         g = (form.targets[rows, None] - residual / slack[:, :, None]) / roots[rows, None, None]
