@@ -99,7 +99,7 @@ def synthetic(n, d, k):
 @cache
 def mnist():
     X, y = table("mnist_train.csv.gz", "mnist_test.csv.gz")
-    return held_out(X / 255, y, 60_000)
+    return held_out((X / 255).astype(np.float32), y, 60_000)
 
 
 def jobs():

@@ -6,6 +6,7 @@ order. So only that tail is whitened on the rows, and the head on the statistics
 float32 first; each attempt is checked by the scatter's smallest eigenvalue.
 """
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -75,7 +76,10 @@ def _measure(kernel: KernelValues, tail: Array, chunk: Dataset) -> ScatterStats:
         return K
 
     counts, K = data.class_weights(), len(data.classes)
-    step = max(min(2048, len(data.y) // 8), 256)
+    # Long blocks pay for adding up m² totals, and even ones keep all threads busy to the end.
+    longest = max(min(2 * m, 2**26 // (m * tail.itemsize)), 2048)
+    n_blocks = 8 * math.ceil(len(data.y) / (8 * longest))
+    step = max(math.ceil(len(data.y) / n_blocks), 256)
     rows = MappedRows(data.X, shifted, m)
     sums, within = moments(rows, data.y, K, data.weights, None, dtype, step)
     scaled = sums / np.sqrt(counts)[:, None]
