@@ -102,3 +102,10 @@ def test_a_problem_that_fits_no_form_is_refused_at_once():
     for shape in ((600_000, 500_000), (500_000, 600_000)):
         with pytest.raises(TooLargeError, match="GB of memory"):
             FisherDiscriminant().fit(np.broadcast_to(0.0, shape), np.arange(shape[0]) % 2)
+
+
+@pytest.mark.parametrize("name", ["coef_", "intercept_", "scalings_"])
+def test_normalising_fitted_weights_in_place_cannot_change_the_model(name):
+    values = getattr(FisherDiscriminant().fit(X, y), name)
+    with pytest.raises(ValueError, match="read-only"):
+        values /= np.linalg.norm(values)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lindisc.criteria.working_rows import WorkingRows
 from lindisc.linalg.memory import require_memory
-from lindisc.linalg.rows import Array, is_sparse
+from lindisc.linalg.rows import Array, is_sparse, read_only
 
 # These constants are compiled in: after changing one, touch ``compiled.py`` to renew its cache.
 UPDATES, LAST_UPDATE, LAST_ERROR, LONGEST = range(4)
@@ -150,9 +150,7 @@ def _contiguous(X: Array) -> Array:
 
 def _frozen(array: Array) -> Array:
     """A read-only view, so that writable and read-only input share their compiled code."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
+    return read_only(np.ascontiguousarray(array))
 
 
 def _unsigned(positions: Array) -> Array:

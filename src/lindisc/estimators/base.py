@@ -17,7 +17,7 @@ from lindisc.data.matrix import Names, as_rows, is_dask, is_frame
 from lindisc.data.source import Source, as_source
 from lindisc.errors import InputError, LindiscWarning, listing
 from lindisc.geometry.hyperplane import Hyperplane
-from lindisc.linalg.rows import Array, Rows
+from lindisc.linalg.rows import Array, Rows, read_only
 from lindisc.methods import spec_class
 from lindisc.model import Model
 
@@ -71,12 +71,12 @@ class Discriminant(ClassifierMixin, BaseEstimator):
     @property
     def coef_(self) -> Array:
         """The weights w of each discriminant function, in the units of the input."""
-        return self._model.planes.weights
+        return read_only(self._model.planes.weights)
 
     @property
     def intercept_(self) -> Array:
         """The constant w0 of each discriminant function."""
-        return self._model.planes.intercept
+        return read_only(self._model.planes.intercept)
 
     @property
     def hyperplane_(self) -> Hyperplane:

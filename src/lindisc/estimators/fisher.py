@@ -9,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from lindisc.errors import InputError
 from lindisc.estimators.base import Discriminant
 from lindisc.estimators.closed_form import ClosedFormDiscriminant
-from lindisc.linalg.rows import Array
+from lindisc.linalg.rows import Array, read_only
 from lindisc.model import Model
 
 
@@ -58,7 +58,7 @@ class FisherOutputs(TransformerMixin, Discriminant):
         axes = self._model.solution.axes
         if axes is None:
             raise AttributeError('scalings_ needs multiclass="machine".')
-        return self._model.in_input_units(axes).weights.T
+        return read_only(self._model.in_input_units(axes).weights.T)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

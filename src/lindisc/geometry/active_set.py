@@ -7,7 +7,7 @@ of rows comes twice. If no a exists, λ grows faster than a, and λ/Σλ tends t
 
 The k active rows are held as RᵀQ, with orthonormal rows in Q and R upper triangular, and a step
 updates both in O(k·width). Everything here is written for Numba, and also runs as it stands. On
-rows up to ``NARROW`` the two ways agree to the last bit, so small problems need not wait to compile.
+rows up to ``NARROW`` the two ways agree to the last bit, so small problems need no compiling.
 """
 
 import numpy as np

@@ -99,6 +99,13 @@ def to_host(values: Any) -> Array:
     return np.from_dlpack(values, device="cpu").copy()  # the view can be read-only
 
 
+def read_only(array: Array) -> Array:
+    """A view that cannot be written to."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def read(X: Rows, rows: slice | Array = slice(None), dtype: str | None = "float64") -> Any:
     """Some rows of X in ``dtype``, still sparse or on their device. It may be a view of X."""
     if on_device(X):
