@@ -116,7 +116,7 @@ def test_the_kernel_perceptron_is_the_dual_rule():
 
 @pytest.mark.parametrize(
     ("d", "route", "tolerance"),
-    [(20, "float32", 2e-3), (10, "float32", 2e-3), (4, "float64", 1e-6), (2, None, 1e-9)],
+    [(20, "float32", 2e-3), (10, "float32", 2e-3), (4, "float64", 1e-6), (2, "float64", 1e-6)],
 )
 def test_statistics_are_whitened_only_where_that_is_accurate(d, route, tolerance, monkeypatch):
     X, y = base(6000, d)

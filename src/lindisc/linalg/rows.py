@@ -164,7 +164,7 @@ def _light_block_rows(X: Rows, width: int) -> int:
     if is_sparse(X):  # a slice is a copy, which costs as much as a product with one column
         whole = n <= step or (width == 1 and X.dtype == np.float64)
         return max(n, 1) if whole else min(n // 8 + 1, step)
-    if on_device(X) or width > 512:
+    if on_device(X) or width > 512 or (isinstance(X, MappedRows) and d > 512):
         return step
     in_place = isinstance(X, np.ndarray) and X.dtype == np.float64 and width < d
     longest = step * (16 if in_place else 4)
