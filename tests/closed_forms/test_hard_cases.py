@@ -234,3 +234,13 @@ def test_many_classes_take_little_memory(kind):
     model = kind()
     assert peak_bytes(lambda: model.fit(X, y).predict(X[:500])) < 100e6
     assert kind is LeastSquaresDiscriminant or model.score(X[19_500:20_000], y[19_500:20_000]) == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rows_of_weight_zero_do_not_fill_directions_that_the_others_leave_empty(seed):
+    X, y = base(n=30, d=40, seed=seed)
+    kept = np.arange(30) < 14
+    model = LeastSquaresDiscriminant(0).fit(X, y, sample_weight=kept)
+    centre, scale = X[kept].mean(axis=0), X[kept].std(axis=0)
+    shortest = np.linalg.pinv((X[kept] - centre) / scale, 1e-10) @ (2.0 * y[kept] - 1)
+    assert_allclose(model.coef_[0], shortest / scale, atol=1e-10)

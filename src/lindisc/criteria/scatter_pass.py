@@ -13,7 +13,7 @@ from lindisc.data.matrix import name_columns, require_finite
 from lindisc.data.source import Dataset
 from lindisc.errors import InputError
 from lindisc.linalg.moments import class_sums, moments
-from lindisc.linalg.rows import Array, dense, on_device, spread_positions
+from lindisc.linalg.rows import Array, dense, on_device
 from lindisc.linalg.standardized import shift_sparse
 from lindisc.linalg.whiten import exceeds
 
@@ -84,9 +84,7 @@ def _rough_means(data: Dataset, dtype: str) -> Array | None:
     Each starts from a row of its class, so a column that is constant shifts to exactly zero.
     """
     n, n_classes = data.shape[0], len(data.classes)
-    sample = spread_positions(n, max(_SAMPLE_ROWS, 4 * n_classes))
-    if data.weights is not None:
-        sample = sample[data.weights[sample] > 0]
+    sample = data.sample(max(_SAMPLE_ROWS, 4 * n_classes))
     members = np.full(n_classes, -1)
     members[data.y[sample]] = sample
     if members.min() < 0:

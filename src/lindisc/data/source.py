@@ -14,7 +14,16 @@ from lindisc.data.labels import as_vector, encode_labels
 from lindisc.data.matrix import Names, as_rows, is_dask, require_finite
 from lindisc.errors import InputError, NotFiniteError
 from lindisc.linalg.memory import require_memory
-from lindisc.linalg.rows import Array, Rows, SubsetRows, dense, is_sparse, on_device, read
+from lindisc.linalg.rows import (
+    Array,
+    Rows,
+    SubsetRows,
+    dense,
+    is_sparse,
+    on_device,
+    read,
+    spread_positions,
+)
 
 T = TypeVar("T")
 
@@ -129,6 +138,13 @@ class Dataset(Source):
     def class_weights(self) -> Array:
         """The total weight of each class."""
         return np.bincount(self.y, self.weights, len(self.classes)).astype(np.float64)
+
+    def sample(self, most: int) -> Array:
+        """The positions of at most so many rows, from all over, whose weights are not zero."""
+        if self.weights is None:
+            return spread_positions(len(self.y), most)
+        kept = np.flatnonzero(self.weights)
+        return kept[spread_positions(len(kept), most)]
 
     def take(self, rows: slice | Array) -> "Dataset":
         """The rows at a slice or at positions. The list of classes stays whole."""

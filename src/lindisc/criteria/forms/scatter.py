@@ -10,7 +10,7 @@ from lindisc.criteria.forms.base import Columns, Form, Regression, Spectrum, Sub
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.data.source import Dataset, Source
 from lindisc.errors import Note
-from lindisc.linalg.rows import Array, MappedRows, dense, spread_positions
+from lindisc.linalg.rows import Array, MappedRows, dense
 from lindisc.linalg.whiten import RANK_TOLERANCE, orthonormal, shortest, whiten
 
 # Past this condition the scatter has lost half its digits, and the rows are read again.
@@ -133,7 +133,7 @@ class ScatterForm(Form):
         """
         assert self.rows is not None
         chunk = next(self.rows.chunks())
-        sample = spread_positions(chunk.shape[0], 64)
+        sample = chunk.sample(64)
         sample = sample[np.argsort(chunk.y[sample], kind="stable")]
         gaps = np.diff(dense(chunk.X, sample)[:, self._live], axis=0) * self._factor
         scale = np.sqrt(self._total.diagonal())
