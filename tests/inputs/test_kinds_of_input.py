@@ -93,3 +93,10 @@ def test_other_containers_are_read_and_left_unchanged(convert):
         FisherDiscriminant().fit(given, y).predict(given), FisherDiscriminant().fit(X, y).predict(X)
     )
     assert_array_equal(given.toarray() if sparse.issparse(given) else given, X)
+
+
+def test_priors_in_a_series_go_by_their_labels():
+    X, _ = base()
+    y = pd.Series(["rare"] * 20 + ["usual"] * 180)
+    model = FisherDiscriminant(priors=y.value_counts(normalize=True)).fit(X, y)
+    assert_allclose(model.priors_, [0.1, 0.9])

@@ -173,7 +173,9 @@ def _checked_priors(priors: Any) -> tuple[float, ...] | str | None:
     if priors is None or (isinstance(priors, str) and priors == "equal"):
         return priors
     try:
-        values = np.asarray(priors, dtype=np.float64)
+        # A pandas Series has labels, and value_counts lists them by frequency.
+        ordered = [p for _, p in sorted(priors.items())] if hasattr(priors, "iloc") else priors
+        values = np.asarray(ordered, dtype=np.float64)
         if values.ndim == 1 and (values > 0).all() and abs(values.sum() - 1) < 1e-5:
             return tuple(values.tolist())
     except (TypeError, ValueError):

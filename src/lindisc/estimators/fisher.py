@@ -87,7 +87,8 @@ class FisherDiscriminant(FisherOutputs, ClosedFormDiscriminant):
         γ in (1 − γ)Σ + γ (tr Σ/d) I. None or 0 is the classical estimate, and ``"auto"`` is the
         OAS estimate. ``"as-needed"`` is OAS when rows are scarce, and otherwise classical.
     priors : array of shape (K,), "equal" or None
-        The classes' probabilities, in sorted order. None takes their shares of the rows.
+        The classes' probabilities, in sorted order or as a pandas Series indexed by label.
+        None takes their shares of the rows.
     n_components : int or None
         How many axes to keep, for ``transform`` and for prediction.
     multiclass : {"machine", "ovr", "ovo"}
