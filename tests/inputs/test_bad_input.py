@@ -109,3 +109,10 @@ def test_normalising_fitted_weights_in_place_cannot_change_the_model(name):
     values = getattr(FisherDiscriminant().fit(X, y), name)
     with pytest.raises(ValueError, match="read-only"):
         values /= np.linalg.norm(values)
+
+
+def test_masked_labels_and_pandas_na_in_an_array_are_named():
+    with pytest.raises(InputError, match=r"y is missing .* at row 3"):
+        FisherDiscriminant().fit(X, np.ma.array(y, mask=np.arange(50) == 3))
+    with pytest.raises(InputError, match="row 5, column 1 is '<NA>'"):
+        FisherDiscriminant().fit(spoilt(X, (5, 1), pd.NA), y)

@@ -36,6 +36,8 @@ def encode_labels(y: Any, name: str = "y") -> tuple[Array, Array]:
 
 def as_vector(values: Any, name: str) -> Array:
     """One value per row, as a NumPy array."""
+    if isinstance(values, np.ma.MaskedArray):
+        _require_present(np.ma.getmaskarray(values), name)
     vector = to_host(values) if is_foreign_array(values) else np.asarray(values)
     if vector.dtype.kind == "U" and isinstance(values, list | tuple):
         # NumPy would turn a NaN or a number among words into a word.
@@ -144,8 +146,9 @@ def _encode_objects(labels: Array, name: str) -> tuple[Array, Array]:
         distinct = set(items)
         if any(map(_is_missing, distinct)):
             _require_present(np.array([_is_missing(item) for item in items]), name)
-        if all(isinstance(item, int | float | np.number | np.bool_) for item in distinct):
-            return encode_labels(np.array(items), name) if items else (labels, np.zeros(0, np.intp))
+        numeric = all(isinstance(item, int | float | np.number | np.bool_) for item in distinct)
+        if items and numeric and (numbers := np.array(items)).dtype.kind != "O":
+            return encode_labels(numbers, name)
         classes = sorted(distinct)
     except TypeError as error:
         kinds = " and ".join(sorted({type(item).__name__ for item in items}))

@@ -24,6 +24,10 @@ Names: TypeAlias = tuple[str, ...] | None
 _SMALL_FRAME_CELLS = 2**20
 
 
+class _NotNumberError(InputError, TypeError):
+    """scikit-learn expects a TypeError for objects that are neither numbers nor text."""
+
+
 def as_rows(X: Any) -> tuple[Rows, Names]:
     """Check X's shape and type, and return its rows and its column names, if it has any.
 
@@ -117,6 +121,8 @@ def _numeric(X: Any) -> Array:
         return array.astype(np.float64)
     except ValueError as error:
         raise InputError(f"X must hold numbers{_first_word(array)}.") from error
+    except TypeError as error:
+        raise _NotNumberError(f"X must hold numbers{_first_word(array)} ({error}).") from error
 
 
 def _require_real(kind: str) -> None:
@@ -131,7 +137,7 @@ def _first_word(array: Array) -> str:
         try:
             float(value)
         except (TypeError, ValueError):
-            return f", but row {place[0]}, column {place[1]} is {str(value)!r}"
+            return f", but row {place[0]}, column {place[1]} is {str(value)[:80]!r}"
     return ""
 
 
