@@ -208,3 +208,16 @@ def test_a_tie_is_ambiguous_and_goes_to_the_first_class():
     model = FisherDiscriminant().fit([[-2], [-1], [1], [2]], ["b", "b", "a", "a"])
     assert model.is_ambiguous([[0], [1]]).tolist() == [True, False]
     assert model.predict([[0]]).tolist() == ["a"]
+
+
+@pytest.mark.parametrize("shape", [(300, 120), (120, 300)])
+@pytest.mark.parametrize(("alpha", "unit"), [(1, 1), (1e-7, 1), (1e60, 1e30), (1e-60, 1e-30)])
+def test_steps_in_float32_cost_the_iterative_form_no_accuracy(shape, alpha, unit):
+    X, y = messy(*shape, 8)
+    X = X * (np.random.default_rng(0).uniform(size=shape) < 0.2) * unit
+    spec, data = LeastSquares(alpha=alpha), Dataset.of(sparse.csr_array(X), y)
+    exact, found = (
+        spec.solve_form(form.of(data, False)).planes.weights * unit
+        for form in (forms.GramForm, forms.IterativeForm)
+    )
+    assert_allclose(found, exact, atol=1e-8)

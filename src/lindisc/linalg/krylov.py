@@ -13,19 +13,50 @@ from lindisc.progress import track
 Operator = Callable[[Array], Array]
 
 TOLERANCE = 1e-10
+_SINGLE_TOLERANCE = 5e-6
+_SINGLE_STEPS = 500
+
+
+def refined_gradients(times: Operator, B: Array, max_steps: int) -> tuple[Array, bool]:
+    """Solve a regular S X = B as accurately, with most steps in float32, which ``times`` must keep.
+
+    Each round solves for the true residual, taken in float64. If one gains little, S is too badly
+    conditioned for this, and float64 steps finish the job.
+    """
+    X, R, energy = np.zeros(B.shape), B, _dots(B, B)
+    goal = TOLERANCE**2 * energy
+    while (energy > goal).any():
+        lengths = np.sqrt(np.where(energy > 0, energy, 1))
+        wanted = np.maximum(0.8 * np.sqrt(goal) / lengths, _SINGLE_TOLERANCE)
+        with np.errstate(all="ignore"):
+            unit = (R / lengths).astype(np.float32)
+            better = X + lengths * conjugate_gradients(times, unit, _SINGLE_STEPS, None, wanted)[0]
+            left = B - times(better)
+            after = _dots(left, left)
+        if not (after <= np.maximum(energy / 100, goal)).all():
+            rest, converged = conjugate_gradients(
+                times, R, max_steps, None, np.sqrt(goal) / lengths
+            )
+            return X + rest, converged
+        X, R, energy = better, left, after
+    return X, True
 
 
 def conjugate_gradients(
-    times: Operator, B: Array, max_steps: int, damping: Array | None = None
+    times: Operator,
+    B: Array,
+    max_steps: int,
+    damping: Array | None = None,
+    tolerance: Array | float = TOLERANCE,
 ) -> tuple[Array, bool]:
-    """Solve S X = B, and say whether every column converged.
+    """Solve S X = B, and say whether every column's residual shrank by the tolerance.
 
     ``damping`` is a diagonal preconditioner. Without one, a singular S gives the shortest solution.
     """
-    X, R = np.zeros(B.shape), np.array(B, order="C")
+    X, R = np.zeros(B.shape, B.dtype), np.array(B, order="C")
     P = R.copy() if damping is None else R * damping[:, None]
-    energy, scratch = _dots(R, P), np.empty(B.shape)
-    goal = TOLERANCE**2 * energy
+    energy, scratch = _dots(R, P), np.empty_like(R)
+    goal = tolerance**2 * energy
     for _ in track(range(max_steps), "Conjugate gradients"):
         going = energy > goal
         if not going.any():
@@ -61,4 +92,4 @@ def _dots(A: Array, B: Array) -> Array:
 
 
 def _ratio(top: Array | float, bottom: Array, where: Array) -> Array:
-    return np.divide(top, bottom, out=np.zeros(len(bottom)), where=where & (bottom > 0))
+    return np.divide(top, bottom, out=np.zeros_like(bottom), where=where & (bottom > 0))

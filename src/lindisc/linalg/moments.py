@@ -74,17 +74,23 @@ def class_sums(Z: Any, y: Array, n_classes: int, weights: Array | None = None) -
         xp = namespace(Z)
         members = xp.astype(beside(Z, np.arange(n_classes)[:, None]) == beside(Z, y), Z.dtype)
         return (members if weights is None else members * beside(Z, weights)) @ Z
+    if is_sparse(Z):
+        lengths = np.diff(Z.indptr)
+        cells = np.repeat(y.astype(np.intp) * d, lengths) + Z.indices
+        values = Z.data if weights is None else Z.data * np.repeat(weights, lengths)
+        return (
+            np.bincount(cells, values, n_classes * d)
+            .reshape(n_classes, d)
+            .astype(np.float64, copy=False)
+        )
     # A dense indicator matrix costs K operations a value, a sparse one SciPy's overhead.
-    if not is_sparse(Z) and (
-        n_classes * m * (d + 20) < 2**20 or n_classes <= (3 if Z.flags.c_contiguous else 24)
-    ):
+    if n_classes * m * (d + 20) < 2**20 or n_classes <= (3 if Z.flags.c_contiguous else 24):
         members = (np.arange(n_classes)[:, None] == y).astype(Z.dtype)
         return product(members if weights is None else members * weights, Z)
     from scipy.sparse import csc_array
 
     values = np.ones(m, Z.dtype) if weights is None else weights
-    sums = csc_array((values, y, np.arange(m + 1)), shape=(n_classes, m)) @ Z
-    return sums.toarray() if is_sparse(sums) else sums
+    return csc_array((values, y, np.arange(m + 1)), shape=(n_classes, m)) @ Z
 
 
 def _pass_rows(X: Rows, n_classes: int) -> int:

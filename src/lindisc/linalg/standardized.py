@@ -131,7 +131,7 @@ class Standardized:
             return np.asarray(class_sums(self._shifted(block), y[rows], n_classes, w))
 
         return np.asarray(
-            sum_blocks(part, self.X) - np.outer(np.bincount(y, weights, n_classes), self.rest)
+            sum_blocks(part, self.X, 1) - np.outer(np.bincount(y, weights, n_classes), self.rest)
         )
 
     def gram(self) -> Array:

@@ -1,5 +1,6 @@
 """A sparse matrix laid out for many products with a few columns at once."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,18 +28,30 @@ class Striped:
         )
         self.left, self.right, self.size = left, right, A.nnz
 
+    @cached_property
+    def _single_stripes(self) -> list[tuple[slice, Any]]:
+        return [
+            (rows, type(A)((A.data.astype(np.float32), A.indices, A.indptr), shape=A.shape))
+            for rows, A in self.stripes
+        ]
+
     def __matmul__(self, W: Array) -> Array:
-        W = np.ascontiguousarray(W)
+        """The product, in float32 if W is."""
+        W, stripes = (
+            np.ascontiguousarray(W),
+            self._single_stripes if W.dtype == "f4" else self.stripes,
+        )
+        left, right = self.left.astype(W.dtype), self.right.astype(W.dtype)
         # einsum, because BLAS's threads would go on spinning beside ours.
-        along, out = np.einsum("i,ij->j", self.right, W), np.empty((len(self.left), W.shape[1]))
+        along, out = np.einsum("i,ij->j", right, W), np.empty((len(left), W.shape[1]), W.dtype)
 
         def fill(stripe: tuple[slice, Any]) -> None:
             rows, A = stripe
-            np.subtract(A @ W, np.outer(self.left[rows], along), out=out[rows])
+            np.subtract(A @ W, np.einsum("i,j->ij", left[rows], along), out=out[rows])
 
         if self.size * W.shape[1] < _WORTH_THREADS:
-            for stripe in self.stripes:
+            for stripe in stripes:
                 fill(stripe)
         else:
-            map_threads(fill, self.stripes)
+            map_threads(fill, stripes)
         return out

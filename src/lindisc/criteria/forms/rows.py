@@ -14,7 +14,7 @@ from lindisc.criteria.scatter import effective_rows
 from lindisc.criteria.scatter_pass import require_measurable
 from lindisc.data.source import Dataset
 from lindisc.errors import Note
-from lindisc.linalg.krylov import conjugate_gradients, lanczos_quadrature
+from lindisc.linalg.krylov import conjugate_gradients, lanczos_quadrature, refined_gradients
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array
 from lindisc.linalg.standardized import Standardized
@@ -22,6 +22,7 @@ from lindisc.linalg.striped import Striped
 from lindisc.linalg.whiten import RANK_TOLERANCE, whiten
 
 _PROBES = 8
+_WORTH_SINGLE = 6  # columns in a product; with fewer, reading the indices takes the time
 _LANCZOS_STEPS = 40
 _LARGEST_EIGENPROBLEM = 3000
 
@@ -233,11 +234,15 @@ class IterativeForm(RowForm):
 
         def shifted(P: Array) -> Array:
             product = times(P)
-            product += ridge * P
+            product += float(ridge) * P
             return product
 
         steps = max(1000, 2 * min(n, d))
-        B, converged = conjugate_gradients(shifted, T if dual else ZT @ T, steps, damping)
+        right = T if dual else ZT @ T
+        if ridge > 0 and damping is None and T.shape[1] >= _WORTH_SINGLE:
+            B, converged = refined_gradients(shifted, right, steps)
+        else:
+            B, converged = conjugate_gradients(shifted, right, steps, damping)
         B = ZT @ B if dual else B
         text = f"The iterative solver had not converged after {steps:,} steps. Regularise more."
         notes = [] if converged else [Note(text, "convergence")]
