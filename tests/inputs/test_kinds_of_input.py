@@ -100,3 +100,21 @@ def test_priors_in_a_series_go_by_their_labels():
     y = pd.Series(["rare"] * 20 + ["usual"] * 180)
     model = FisherDiscriminant(priors=y.value_counts(normalize=True)).fit(X, y)
     assert_allclose(model.priors_, [0.1, 0.9])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        lambda k: [DAY + datetime.timedelta(int(i)) for i in k],
+        lambda k: pd.cut(pd.Series(k), 3),
+        lambda k: k.astype(np.dtypes.StringDType()),
+        lambda k: [10**30 + int(i) for i in k],
+    ],
+    ids=["dates", "intervals", "new text", "long integers"],
+)
+def test_score_takes_the_labels_that_fit_takes(labels):
+    X, y = base(k=3)
+    weights, right = np.arange(200), FisherDiscriminant().fit(X, y).predict(X) == y
+    model = FisherDiscriminant().fit(X, labels(y))
+    assert model.score(X, labels(y)) == right.mean()
+    assert model.score(X, labels(y), weights) == pytest.approx(right @ weights / weights.sum())

@@ -13,11 +13,12 @@ from lindisc import fitting
 from lindisc.basis.base import Expansion
 from lindisc.basis.polynomial import Monomials
 from lindisc.criteria.spec import Spec
+from lindisc.data.labels import unite_classes
 from lindisc.data.matrix import Names, as_rows, is_dask, is_frame
-from lindisc.data.source import Source, as_source
+from lindisc.data.source import Dataset, Source, as_source
 from lindisc.errors import InputError, LindiscWarning, listing
 from lindisc.geometry.hyperplane import Hyperplane
-from lindisc.linalg.rows import Array, Rows, read_only
+from lindisc.linalg.rows import Array, Rows, read_only, to_host
 from lindisc.methods import spec_class
 from lindisc.model import Model
 
@@ -62,6 +63,16 @@ class Discriminant(ClassifierMixin, BaseEstimator):
     def is_ambiguous(self, X: Any) -> Any:
         """Mark the rows that the multiclass scheme gives to no class, or to several."""
         return self._apply(Model.is_ambiguous, X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The (weighted) share of the rows that are classified correctly."""
+        winners = self._apply(Model.winners, X)
+        winners = winners.compute() if is_dask(winners) else to_host(winners)
+        truth = Dataset.of(winners[:, None], y, sample_weight)
+        if not truth.class_weights().any():
+            raise InputError("Every sample_weight is zero, so there are no rows to score.")
+        _, own, true = unite_classes(self.classes_, truth.classes)
+        return float(np.average(own[winners] == true[truth.y], weights=truth.weights))
 
     @property
     def classes_(self) -> Array:
