@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -93,7 +94,7 @@ class ArrayTable(_TypedTable):
     def _mapped(self) -> Array:
         try:
             return np.lib.format.open_memmap(self.path, mode="r")
-        except ValueError as error:
+        except (ValueError, SyntaxError, TokenError) as error:  # its header is Python text
             raise damaged(self.path, error) from error
 
     def _frame(self, rows: Array) -> pl.DataFrame:

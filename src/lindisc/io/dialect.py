@@ -31,7 +31,7 @@ def find_separator(lines: Sequence[str]) -> str:
     from clevercsv import Detector
 
     text = "\n".join(re.sub(" +", " ", line)[:2000] for line in below_title)
-    dialect = Detector().detect(text, delimiters=seen)
+    dialect = Detector().detect(text.replace("\0", ""), delimiters=seen)
     return dialect.delimiter if dialect and dialect.delimiter else seen[0]
 
 
