@@ -17,7 +17,7 @@ from lindisc.io.source import read_source
 X, Y = base(n=30, d=3)
 FRAME = pd.DataFrame(X.round(2), columns=list("abc")).assign(kind=np.array(["x", "y z"])[Y])
 PIECES = [*',,,""\n\n\r \t;.-e0\0é#', "", "", "", '""', '","', "NA", "1e999", "\n\n", ",,,"]
-ROUNDS = 60
+ROUNDS = 120
 
 
 def mutated(content, rng, pieces, start=0):
@@ -77,7 +77,7 @@ def test_damaged_bytes_give_finite_rows_or_an_input_error(tmp_path, name):
     path = tmp_path / name
     WRITERS[name](path)
     clean = path.read_bytes()
-    for seed in range(ROUNDS):
+    for seed in range(ROUNDS // 2):
         rng = random.Random(seed)
         path.write_bytes(mutated(clean, rng, [rng.randbytes(1), *map(str.encode, PIECES)]))
         if source := read(path, "-1"):

@@ -333,3 +333,13 @@ def test_published_files_give_their_rows_and_classes(
     source = read_source([data_dir / "as-saved" / file], ColumnOptions(target=target), options)
     assert (source.census.rows_read, source.shape[1]) == (rows, features)
     assert source.collect().class_weights().tolist() == counts
+
+
+def test_a_point_that_could_mark_thousands_is_not_guessed(read):
+    content = "a;b;kind\n1.290;64;x\n985;74;x\n1.540;70;y\n2.010;71;y\n"
+    with pytest.raises(InputError, match=r"point in '1\.290' may mark decimals or thousands"):
+        read(content)
+    decimals = [1.29, 985, 1.54, 2.01]
+    assert read(content, decimal=".").collect().X[:, 0].tolist() == decimals
+    assert read(content.replace("64", "6.4")).collect().X[:, 0].tolist() == decimals
+    assert read(content.replace(";", ",")).collect().X[:, 0].tolist() == decimals

@@ -42,7 +42,7 @@ class DelimitedTable(Table):
         layout = find_layout(self, list(self._records(lines, 1, strict=False)), expected)
         layout.apply(self)
         self.first_line = layout.first_line
-        self.decimal = find_decimal(self)
+        self.decimal = find_decimal(self, points_may_group=self.separator in ";\t|")
         self.estimated_rows = round(len(lines) * scale)
 
     def blocks(self, numeric: Collection[str], others: Collection[str]) -> Iterator[Block]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, zip_longest
 
 import polars as pl
 
@@ -35,13 +35,18 @@ def find_separator(lines: Sequence[str]) -> str:
     return dialect.delimiter if dialect and dialect.delimiter else seen[0]
 
 
-def find_decimal(table: Table) -> str:
-    """The decimal mark that the sample shows. ``1,234`` shows none, so it cannot stand alone."""
+def find_decimal(table: Table, points_may_group: bool = False) -> str:
+    """The decimal mark that the sample shows. ``1,234`` shows none, so it cannot stand alone.
+
+    Where ``points_may_group``, neither can ``1.234`` in a column that also has numbers like 987.
+    """
     if table.options.decimal is not None:
         return table.options.decimal
     cells = pl.Series(list(chain.from_iterable(table.sample)), dtype=pl.String).str.strip_chars()
     commas = cells.filter(cells.str.contains(r"^[-+]?[\d.]*,\d+(?:[eE][-+]?\d+)?$"))
     if commas.is_empty():
+        if points_may_group:
+            _refuse_grouping_points(table, cells)
         return "."
     points = cells.filter(cells.str.contains(r"^[-+]?[\d,]*\.\d+(?:[eE][-+]?\d+)?$"))
     for_comma, for_point = ((~seen.str.contains(GROUPED)).sum() for seen in (commas, points))
@@ -51,3 +56,16 @@ def find_decimal(table: Table) -> str:
         f"In {table.path}, the comma in {commas[0]!r} may mark decimals or thousands. Give "
         "--decimal , for decimals, or save the numbers without thousands separators."
     )
+
+
+def _refuse_grouping_points(table: Table, cells: pl.Series) -> None:
+    points = cells.filter(cells.str.contains(r"^[-+]?\d*\.\d[\d.]*(?:[eE][-+]?\d+)?$"))
+    if points.is_empty() or not points.str.contains(GROUPED).all():
+        return
+    for column in zip_longest(*table.sample, fillvalue=""):
+        grouped = [cell.strip() for cell in column if re.match(GROUPED, cell.strip())]
+        if grouped and any(re.fullmatch(r"[-+]?\d{1,3}", cell.strip()) for cell in column):
+            raise InputError(
+                f"In {table.path}, the point in {grouped[0]!r} may mark decimals or thousands. "
+                "Give --decimal . for decimals, or save the numbers without thousands separators."
+            )
