@@ -161,6 +161,7 @@ def test_a_run_that_fails_late_leaves_the_earlier_output(trouble, name, monkeypa
         (["m", "train.csv", "-o", "train.csv"], "also an input"),
         (["m", "train.csv", "-o", "nowhere/o.csv"], "does not exist"),
         (["m", "train.csv", "-o", "o.xlsx"], "must be a .csv"),
+        (["m", "train.csv", "-o", "o.csv.zst"], "must be a .csv"),
         (["train.csv", "train.csv"], "train.csv"),
         (["absent", "train.csv"], "absent"),
     ],
@@ -170,3 +171,8 @@ def test_a_refusal_is_one_line(arguments, complaint):
     result = run("predict", *arguments)
     assert (result.code, result.out, result.err.count("\n")) == (1, "", 1)
     assert complaint in result.err
+
+
+def test_a_model_without_names_says_which_named_columns_it_takes():
+    lindisc.save_model(lindisc.FisherDiscriminant().fit(X, Y), "m")
+    assert "takes 'c', 'a', 'b', in that order" in run("predict", "m", save(FRAME[list("cab")])).err

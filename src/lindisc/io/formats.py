@@ -16,9 +16,9 @@ from lindisc.io.svmlight import SparseTable, is_svmlight
 from lindisc.io.table import Table, damaged
 from lindisc.io.text import first_lines
 
-_PARQUET = (".parquet", ".pq", ".parq")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_PACKED = (".zip", ".bz2", ".xz", ".zst", ".7z", ".npz", ".feather", ".arrow", ".json", ".jsonl")
+PARQUET = (".parquet", ".pq", ".parq")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PACKED = (".zip", ".bz2", ".xz", ".zst", ".7z", ".npz", ".feather", ".arrow", ".json", ".jsonl")
 
 
 def list_files(paths: Iterable[Path | str]) -> list[Path]:
@@ -26,7 +26,7 @@ def list_files(paths: Iterable[Path | str]) -> list[Path]:
     files: list[Path] = []
     for path in map(Path, paths):
         if path.is_dir():
-            inside = sorted(p for p in path.iterdir() if p.suffix.lower() in _PARQUET)
+            inside = sorted(p for p in path.iterdir() if p.suffix.lower() in PARQUET)
             if not inside:
                 raise InputError(f"{path} is a folder without Parquet files. Name the files.")
             files += inside
@@ -44,17 +44,17 @@ def open_table(
 ) -> Table | SparseTable:
     """Look at the top of a file. ``expected`` are names that help to find its header."""
     suffix = path.suffix.lower()
-    if suffix in _PACKED:
+    if suffix in PACKED:
         raise InputError(
             f"{path}: {suffix} files cannot be read. Use CSV (gzipped or not), a workbook, "
             "Parquet, svmlight or .npy."
         )
     with reading(path):
-        if suffix in _PARQUET:
+        if suffix in PARQUET:
             return ParquetTable(path, options)
         if suffix == ".npy":
             return ArrayTable(path, options)
-        if suffix in _WORKBOOKS:
+        if suffix in WORKBOOKS:
             from lindisc.io.sheet import SheetTable
 
             return SheetTable(path, options, expected)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from lindisc.data.coding import Coding, match_names
-from lindisc.errors import InputError, listing
+from lindisc.errors import InputError, Note, listing
 from lindisc.io.lookup import find_column, find_columns, suggest
 from lindisc.io.options import ColumnOptions
 from lindisc.io.profile import profile_sample
@@ -29,6 +29,10 @@ def match_columns(
         own = _by_name(coding, table)
     else:
         own = _by_position(coding, table, target)
+        if table.has_header:
+            taken = listing(repr(own[column]) for column in coding.columns)
+            text = f"The model's columns have no names, so it takes {taken}, in that order."
+            table.notes += (Note(text),)
     if target is None and coding.target is not None:
         target = own.get(coding.target) or match_names([coding.target], table.names).get(
             coding.target

@@ -12,6 +12,7 @@ import polars as pl
 
 from lindisc.errors import InputError
 from lindisc.io.atomic import replacing
+from lindisc.io.formats import PACKED, PARQUET, WORKBOOKS
 
 _NUMBER = r"^[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?$"
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
@@ -23,10 +24,10 @@ def write_table(frames: Iterable[pl.DataFrame], path: Path | None) -> None:
     if path is None:
         return _print_csv(frames)
     suffixes = [suffix.lower() for suffix in path.suffixes[-2:]] or [""]
-    if suffixes[-1] in (".xlsx", ".xls", ".ods", ".npy", ".json", ".zip"):
+    if suffixes[-1] in (*WORKBOOKS, *PACKED, ".npy"):
         raise InputError(f"--output: {path} must be a .csv, .tsv, .csv.gz or .parquet file.")
     with replacing(path) as temporary:
-        if suffixes[-1] in (".parquet", ".pq"):
+        if suffixes[-1] in PARQUET:
             return _write_parquet(frames, Path(temporary))
         with open(temporary, "wb") as file:
             separator = "\t" if ".tsv" in suffixes else ","
