@@ -115,11 +115,20 @@ def test_the_kernel_perceptron_is_the_dual_rule():
 
 
 @pytest.mark.parametrize(
-    ("d", "route", "tolerance"),
-    [(20, "float32", 2e-3), (10, "float32", 2e-3), (4, "float64", 1e-6), (2, "float64", 1e-6)],
+    ("d", "dtype", "route", "tolerance"),
+    [
+        (20, "f4", "float32", 2e-3),
+        (10, "f4", "float32", 2e-3),
+        (20, "f8", "float64", 1e-9),
+        (4, "f4", "float64", 1e-6),
+        (2, "f8", "float64", 1e-6),
+    ],
 )
-def test_statistics_are_whitened_only_where_that_is_accurate(d, route, tolerance, monkeypatch):
+def test_statistics_are_whitened_only_where_that_is_accurate(
+    d, dtype, route, tolerance, monkeypatch
+):
     X, y = base(6000, d)
+    X = X.astype(dtype)
     features, taken, measure = Kernel(n_landmarks=260).fit(X), [None], kernel_stats._measure
     monkeypatch.setattr(kernel_stats, "_SINGLE", kernel_stats._SINGLE._replace(work=0))
     monkeypatch.setattr(kernel_stats, "_DOUBLE", kernel_stats._DOUBLE._replace(work=0))

@@ -63,3 +63,8 @@ def test_a_bad_value_is_named_with_its_partition():
     spoilt[2001, 3] = np.nan
     with pytest.raises(InputError, match=r"partition 2: .* row 1, column 3"):
         FisherDiscriminant().fit(da.from_array(spoilt, chunks=(1000, 4)), y)
+
+
+def test_a_basis_sees_only_the_callers_rows():
+    model = FisherDiscriminant(basis=np.log).fit(X, y)
+    assert_array_equal(model.predict(da.from_array(X, (1000, 4))).compute(), model.predict(X))

@@ -2,11 +2,12 @@
 
 Whitening the statistics of k(x, L) costs m³ once, where whitening the rows costs m² for each. But
 it magnifies rounding errors by the condition of K_LL, which is due to the last landmarks in pivot
-order. So only that tail is whitened on the rows, and the head on the statistics. Large fits try
-float32 first; each attempt is checked by the scatter's smallest eigenvalue.
+order. So only that tail is whitened on the rows, and the head on the statistics. Large float32
+input tries float32 first; each attempt is checked by the scatter's smallest eigenvalue.
 """
 
 import math
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -20,6 +21,8 @@ from lindisc.data.source import Dataset, Source
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.moments import moments
 from lindisc.linalg.rows import Array, MappedRows, Rows, dense, on_device
+from lindisc.linalg.threads import serial_blas
+from lindisc.linalg.whiten import exceeds
 
 
 class _Shortcut(NamedTuple):
@@ -43,12 +46,15 @@ def kernel_stats(features: KernelFeatures, source: Source, per_class: bool) -> S
     m, F = features.width, features.factor.triangle
     require_memory(8 * 8 * m * m, f"The scatter matrix of {m:,} landmarks", "Lower n_landmarks.")
     pivots = F.diagonal() ** 2 / np.einsum("ij,ij->i", F, F)
-    for way in () if per_class else (_DOUBLE,) if features.kernel.exact else (_SINGLE, _DOUBLE):
+    single = not features.kernel.exact and isinstance(source, Dataset) and source.is_single
+    for way in () if per_class else (_SINGLE, _DOUBLE) if single else (_DOUBLE,):
         head = int(np.count_nonzero(pivots > way.pivot))
         if source.shape[0] * m * m > way.work and head >= way.head * m:
             stats = source.reduce(partial(_measure, features.kept, _tail(F, head, way.dtype)))
-            if _resolved(stats.within, way.eigenvalue):
-                return _whitened(stats, F, head)
+            # NumPy's and SciPy's idle threads spin, and cost a small matrix more than they save.
+            with serial_blas() if m < 2000 else nullcontext():
+                if _resolved(stats.within, way.eigenvalue):
+                    return _whitened(stats, F, head)
             del stats
     return ScatterStats.of(source.map(features.expand, m), per_class=per_class)
 
@@ -90,13 +96,7 @@ def _measure(kernel: KernelValues, tail: Array, chunk: Dataset) -> ScatterStats:
 
 
 def _resolved(S: Array, least: float) -> bool:
-    from scipy.linalg.lapack import dpotrf
-
-    if not np.isfinite(S.diagonal()).all():
-        return False
-    S = S.copy()
-    S.flat[:: len(S) + 1] *= 1 - least
-    return bool(dpotrf(S.T, lower=True, overwrite_a=True, clean=False)[1] == 0)
+    return bool(np.isfinite(S.diagonal()).all()) and exceeds(S.copy(), least * S.diagonal())
 
 
 def _whitened(stats: ScatterStats, F: Array, head: int) -> ScatterStats:

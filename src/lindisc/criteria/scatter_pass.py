@@ -13,7 +13,7 @@ from lindisc.data.matrix import name_columns, require_finite
 from lindisc.data.source import Dataset
 from lindisc.errors import InputError
 from lindisc.linalg.moments import class_sums, moments
-from lindisc.linalg.rows import Array, dense, on_device
+from lindisc.linalg.rows import Array, dense
 from lindisc.linalg.standardized import shift_sparse
 from lindisc.linalg.whiten import exceeds
 
@@ -44,9 +44,7 @@ def measure(data: Dataset, counts: Array, allow_single: bool = False) -> Measure
     with np.errstate(all="ignore"):
         if data.sparse:
             return _finished(_measure_sparse(data, counts), data)
-        single = allow_single and n * d * d > _SINGLE_WORK
-        # A GPU may be set to multiply float32 with ten bits of precision, and we could not tell.
-        if single and not on_device(data.X) and data.X.dtype == np.float32:
+        if allow_single and n * d * d > _SINGLE_WORK and data.is_single:
             found = _measure_dense(data, counts, "float32")
             if _single_suffices(found):
                 return found

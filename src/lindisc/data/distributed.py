@@ -98,9 +98,8 @@ def as_dask_rows(X: Any) -> tuple[Any, Names]:
     return (X if X.numblocks[1] == 1 else X.rechunk({1: -1})), names
 
 
-def map_partitions(function: Callable[[Any], Array], X: Any) -> Any:
-    """Apply a function of rows lazily."""
-    example = function(np.zeros((1, X.shape[1])))
+def map_partitions(function: Callable[[Any], Array], X: Any, example: Array) -> Any:
+    """Apply a function of rows lazily. ``example`` is like its result for one row."""
     return X.map_blocks(
         partial(_apply, function, example[:0]),
         chunks=(X.chunks[0], *((size,) for size in example.shape[1:])),

@@ -126,6 +126,14 @@ class Dataset(Source):
     def sparse(self) -> bool:
         return is_sparse(self.X)
 
+    @property
+    def is_single(self) -> bool:
+        """Whether the rows are float32 on the host, where they may be multiplied as they are.
+
+        A GPU can be set to multiply float32 with ten bits of precision, and we could not tell.
+        """
+        return not on_device(self.X) and self.X.dtype == np.float32
+
     def chunks(self) -> Iterator["Dataset"]:
         yield self
 

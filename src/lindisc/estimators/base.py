@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -185,7 +186,10 @@ class Discriminant(ClassifierMixin, BaseEstimator):
 
             rows, names = as_dask_rows(X)
             self._check_columns(rows.shape[1], names)
-            return map_partitions(partial(method, model), rows)
+            # The result's shape and type come from a row of zeros, which a basis might refuse.
+            width = len(model.solution.planes.centre)
+            example = method(replace(model, expansion=None), np.zeros((1, width)))
+            return map_partitions(partial(method, model), rows, example)
         return method(model, self._rows(X))
 
     def _rows(self, X: Any) -> Rows:
