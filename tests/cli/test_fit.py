@@ -124,6 +124,14 @@ def test_tuning_and_permutations_are_reported():
     assert fit("--permutations", "19", "--json").json["p_value"] == pytest.approx(0.05)
 
 
+def test_permutations_use_the_estimates_folds_and_take_a_seed():
+    X, y = base(n=120, sep=1.5)
+    save(X, y)
+    out = fit("--permutations", "50", "--random-state", "3").out
+    test = lindisc.permutation_test(lindisc.FisherDiscriminant(), X, y, "auto", None, 50, 3)
+    assert f"(10-fold): {test.accuracy:.4f}" in out and f"is {test.null.mean():.4f})" in out
+
+
 def test_names_reach_the_terminal_as_text():
     X, y = base(n=40, d=1)
     save(X, np.array(["[red]$鹅$[/red]", "\x1b[2Jb"])[y], **{"[bold]z": X[:, 0] ** 2})

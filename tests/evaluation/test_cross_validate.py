@@ -189,6 +189,20 @@ def test_noise_scores_at_chance(estimator, shape):
     assert np.mean([r.auc for r in results]) == pytest.approx(0.5, abs=0.05)
 
 
+@pytest.mark.parametrize(
+    ("estimator", "d", "k"),
+    [
+        (FisherDiscriminant(), 1, 2),
+        (FisherDiscriminant(), 2, 10),
+        (LeastSquaresDiscriminant("auto"), 4, 2),
+    ],
+)
+def test_noise_scores_at_chance_where_leave_one_out_would_be_cheap(estimator, d, k):
+    noise = (base(100, d, k, seed, sep=0) for seed in range(40))
+    accuracies = [cross_validate(estimator, X, y, "auto").accuracy for X, y in noise]
+    assert np.mean(accuracies) == pytest.approx(1 / k, abs=0.025)
+
+
 def test_two_class_ridge_on_noise_is_not_perfect_under_leave_one_out():
     assert cross_validate(LeastSquaresDiscriminant(1.0), *base(sep=0), "loo").accuracy < 0.6
 

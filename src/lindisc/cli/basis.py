@@ -75,7 +75,7 @@ class MethodWithBasis(MethodOptions):
 
     def spec(self, classes: "Array | None" = None) -> "Spec":
         own = {field.name: getattr(self, field.name) for field in fields(MethodOptions)}
-        if self.basis.kernel and not hasattr(spec_class(self.method), "random_state"):
-            own["random_state"] = None  # it is the landmarks' seed alone
+        if not hasattr(spec_class(self.method), "random_state"):
+            own["random_state"] = None  # it seeds only landmarks and permutations
         basis = self.basis.chosen(self.random_state)
         return replace(MethodOptions(**own).spec(classes), basis=basis)

@@ -1,7 +1,7 @@
 """The options of cross-validation, and of what is built on it."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from lindisc.cli.method import MethodOptions
 from lindisc.cli.options import option
@@ -19,7 +19,7 @@ class Validation:
 
     cv: Annotated[
         str,
-        option("auto|loo|N|none", "Leave-one-out or N folds. By default, loo where it is cheap."),
+        option("auto|loo|N|none", "Leave-one-out or N folds. By default, loo if cheap and fair."),
     ] = "auto"
     groups: Annotated[
         str | None, option("COLUMN", "Hold rows with the same value here out together.")
@@ -58,16 +58,21 @@ class Validation:
     def analyse(self, options: MethodOptions, source: "FileSource") -> "Analysis":
         """Fit the method, and judge it as asked."""
         from lindisc.cli.analysis import Analysis
+        from lindisc.evaluation.folds import make_folds
         from lindisc.evaluation.tuning import Search
         from lindisc.evaluation.validation import fit_and_validate
 
         spec, groups, test = options.spec(source.classes), source.groups(), None
         method = Search(spec) if self.tune else spec
-        model, errors, estimate = fit_and_validate(method, source, self.folds, groups)
-        if self.permutations and estimate is not None:
+        cv: Any = self.folds
+        if self.permutations and cv == "auto":  # the test's folds, so that both accuracies agree
+            cv = make_folds(source.collect(), cv, groups)
+        rows = source.collect() if self.permutations else source
+        model, errors, estimate = fit_and_validate(method, rows, cv, groups)
+        if self.permutations:
             from lindisc.evaluation.permutation import permutation_test
 
             seed = options.random_state or 0
-            test = permutation_test(method, source, estimate.cv, groups, self.permutations, seed)
+            test = permutation_test(method, rows, cv, groups, self.permutations, seed)
         model = replace(model, coding=source.coding, names=source.names)
         return Analysis(source, model, errors, estimate, test)

@@ -105,7 +105,8 @@ def permutation_test(
     Parameters
     ----------
     estimator, X, y, cv
-        As for ``cross_validate``. Over time, p-values are corrected by the maximum statistic.
+        As for ``cross_validate``, except that ``"auto"`` always means folds. Over time, p-values
+        are corrected by the maximum statistic.
     groups : array of shape (n,), optional
         Labels move within their groups, or as whole groups if each group has one label.
     n_permutations : int
@@ -131,8 +132,6 @@ def permutation_test(
     codes = group_codes(groups, data)
     if is_splitter(cv):
         cv = listed_folds(cv, first, data, groups)
-    elif times and cv == "auto":  # folds, as in cross_validate
-        cv = make_folds(data, cv, codes)
     shuffles = permutation.plan(spec, data, cv, codes, n_permutations, random_state)
     points = _time_points(spec, X, data) if times else iter([(X, data)])
 

@@ -5,6 +5,7 @@ from typing import Any
 from lindisc.criteria import multiclass
 from lindisc.criteria.spec import Spec
 from lindisc.data.source import Dataset, Source
+from lindisc.evaluation.results import CrossValidation
 
 MOST_REFITS = 200
 """How many rows ``cv="auto"`` lets leave-one-out refit before it turns to folds."""
@@ -20,13 +21,15 @@ def is_closed_loo(spec: Spec, cv: Any, groups: Any) -> bool:
 
 
 def loo_suits(spec: Spec, source: Source) -> bool:
-    """Whether closed-form leave-one-out is cheap, and fair.
+    """Whether closed-form leave-one-out is cheap, and may be fair.
 
-    It is not fair where rows are few or scarce. A row's absence moves the priors and its class
-    mean against it, so that 30 rows of noise score 0.42, and less still if they are regularised.
+    A row's absence moves the priors and its class mean against it. That tells where rows are few
+    or scarce, and under a penalty, which shrinks the weights but not the intercept.
     """
     n, d = source.shape
     if not spec.closed_form or spec.basis is not None or n * d > _SMALL_CELLS:
+        return False
+    if getattr(spec, "alpha", 0) not in (0, "as-needed"):
         return False
     K = len(source.collect().classes)
     if n < _FEWEST_ROWS or n - K <= 3 * d:
@@ -37,6 +40,14 @@ def loo_suits(spec: Spec, source: Source) -> bool:
     elif getattr(spec, "n_components", None):
         work += n * K * K * (d + 20 * K)
     return work <= _CHEAP_WORK
+
+
+def beats_guessing(estimate: CrossValidation) -> bool:
+    """Whether there is clearly a signal. Without one, leave-one-out falls far below chance."""
+    sizes = estimate.confusion.sum(axis=1)
+    guess = sizes.max() / sizes.sum()
+    spread = (guess * (1 - guess) / len(estimate.fold_accuracy)) ** 0.5
+    return bool(estimate.accuracy > guess + 3 * spread)
 
 
 def placed(spec: Spec, source: Source, cv: Any) -> Source:

@@ -89,14 +89,12 @@ def permutation_test(
 def plan(
     method: Method | None, data: Dataset, cv: Any, groups: Array | None, count: int, seed: Any
 ) -> Shuffles:
-    """Fix the folds and the permutations."""
+    """Fix the folds and the permutations. ``"auto"`` means folds, which suit labels of noise."""
     check_number("n_permutations", count, 1, whole=True)
     check_seed(seed)
     require_classes(data.classes)
     if data.weights is not None:
         raise InputError("A permutation test takes no weights.")
-    if isinstance(method, Spec) and cv == "auto":
-        cv = cross_validate(method, data, cv, groups).cv
     folds = None
     if not (isinstance(method, Spec) and choice.is_closed_loo(method, cv, groups)):
         folds = make_folds(data, cv, groups)

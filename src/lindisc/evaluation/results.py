@@ -55,7 +55,6 @@ class CrossValidation:
     fold_accuracy: Array
     held_out: HeldOut | None = None
     gaussian: bool = False  # whether the scores are log posteriors
-    cv: Any = None  # what "auto" became
     notes: tuple[Note, ...] = ()
 
     @property
@@ -163,7 +162,7 @@ class OverTime:
     each time point's own result.
     """
 
-    _SHARED = ("scheme", "classes", "rows", "folds", "labels", "cv")
+    _SHARED = ("scheme", "classes", "rows", "folds", "labels")
     _TIME_FIRST = ("accuracy", "balanced_accuracy", "auc", "errors", "confusion")
     _TIME_SECOND = ("predictions", "scores", "posteriors", "fold_accuracy")
     _LISTED = ("misclassified", "labelled_confusion")

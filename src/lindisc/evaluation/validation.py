@@ -94,7 +94,9 @@ def _validate(
         return _left_out(spec, source.collect(), math.inf)
     if automatic and groups is None and method is spec and choice.loo_suits(spec, source):
         with suppress(TooManyRefitsError):
-            return _left_out(spec, source.collect(), choice.MOST_REFITS)
+            estimate = _left_out(spec, source.collect(), choice.MOST_REFITS)
+            if choice.beats_guessing(estimate):
+                return estimate
     source = choice.placed(spec, source, cv)
     folds = make_folds(source, cv, groups)
     run = FoldRun(spec, source, folds, _tuner(method, folds, groups))
@@ -104,9 +106,8 @@ def _validate(
         return _held_out(piece.rows, np.full(len(piece.rows), piece.fold), piece.data, scores)
 
     in_memory = isinstance(source, Dataset)
-    cv = None if cv is folds else len(folds) if automatic else cv
     result = summarise(run.map(finish), folds.scheme, run.classes, len(folds), in_memory)
-    return replace(result, gaussian=_gaussian(spec), cv=cv, notes=run.notes)
+    return replace(result, gaussian=_gaussian(spec), notes=run.notes)
 
 
 def _left_out(spec: Spec, data: Dataset, most_refits: float) -> CrossValidation:
@@ -115,7 +116,7 @@ def _left_out(spec: Spec, data: Dataset, most_refits: float) -> CrossValidation:
     parts = [_held_out(rows, rows, data, scores)]
     result = summarise(parts, "leave-one-out", data.classes, len(rows))
     notes = missing_note(data.classes[data.class_sizes()[1] == 1])
-    return replace(result, gaussian=_gaussian(spec), cv="loo", notes=tuple(notes))
+    return replace(result, gaussian=_gaussian(spec), notes=tuple(notes))
 
 
 def _held_out(rows: Array, folds: Array, data: Dataset, scores: Array) -> HeldOut:
