@@ -1,15 +1,17 @@
 """Cross-validating any scikit-learn classifier, by fitting a clone to each training part."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from lindisc.criteria.fisher import Fisher
 from lindisc.data.source import Dataset
 from lindisc.errors import InputError
+from lindisc.estimators.fisher import FisherOutputs
 from lindisc.evaluation.folds import ListedFolds
 from lindisc.evaluation.metrics import for_all_classes
 from lindisc.evaluation.results import CrossValidation, HeldOut, missing_note, summarise
@@ -34,13 +36,25 @@ def refit(
             extras = _fit_arguments(
                 estimator, part.weights, None if groups is None else groups[train]
             )
-            fitted = clone(estimator).fit(_take(X, train), data.classes[part.y], **extras)
+            fitted = _for_classes(estimator, present)
+            fitted.fit(_take(X, train), data.classes[part.y], **extras)
             outputs = _outputs(fitted, _take(X, test), data.classes, scored)
         return HeldOut(test, np.full(len(test), fold), held.y, held.weights, *outputs)
 
     parts = map(held_out, track(range(len(folds)), "Folds", len(folds)))
     result = summarise(parts, folds.scheme, data.classes, len(folds))
     return replace(result, notes=tuple(missing_note(data.classes[missing])))
+
+
+def _for_classes(estimator: Any, present: Array) -> Any:
+    """A clone. If it ends in one of ours, its priors and axes suit the classes that it will see."""
+    last = fresh = clone(estimator)
+    while isinstance(last, Pipeline):
+        last = last.steps[-1][1]
+    if isinstance(last, FisherOutputs) and not present.all():
+        spec = cast(Fisher, last._spec().for_classes(present))
+        last.set_params(priors=spec.priors, n_components=spec.n_components)
+    return fresh
 
 
 def _fit_arguments(estimator: Any, weights: Array | None, groups: Array | None) -> dict[str, Any]:
