@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from problems import base, real_table
 from refits import assert_same_scores, refit_scores, splits_of
+from scipy import sparse
 from sklearn.linear_model import RidgeClassifierCV
 from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedKFold
 from sklearn.utils.estimator_checks import check_estimator
@@ -19,12 +20,22 @@ from lindisc import (
     load_model,
     save_model,
 )
+from lindisc.criteria import forms
 from lindisc.criteria.fisher import Fisher
 from lindisc.data.source import Dataset
 from lindisc.evaluation import validation
 from lindisc.evaluation.tuning import Search
 
 TUNED = [FisherDiscriminantCV, LeastSquaresDiscriminantCV]
+
+
+def test_priors_and_axes_adapt_to_a_class_that_an_outer_training_part_lacks():
+    X, y = base(41)
+    y[0], options = 2, {"priors": [0.2, 0.3, 0.5], "n_components": 2}
+    tuned = cross_validate(FisherDiscriminantCV([0.1], **options), X, y)
+    assert_same_scores(
+        tuned.scores, cross_validate(FisherDiscriminant(0.1, **options), X, y).scores
+    )
 
 
 @pytest.mark.parametrize("scoring", ["accuracy", "balanced_accuracy", "roc_auc", "neg_log_loss"])
@@ -149,3 +160,22 @@ def test_scikit_learns_checks(kind):
 def test_khan(data_dir, kind):
     tuned = kind().fit(*real_table(data_dir, "khan_train.csv.gz"))
     assert tuned.score(*real_table(data_dir, "khan_test.csv")) == 1
+
+
+@pytest.mark.parametrize(("d", "k"), [(30, 2), (200, 4)])
+@pytest.mark.parametrize(
+    ("kind", "values", "scoring"),
+    [
+        (FisherDiscriminantCV, [0.5, 0.01, 1, 0.1], "neg_log_loss"),
+        (LeastSquaresDiscriminantCV, [10, 0.1, 1e4, 10], "neg_mean_squared_error"),
+    ],
+)
+def test_a_path_by_conjugate_gradients_equals_the_direct_one(
+    monkeypatch, kind, values, scoring, d, k
+):
+    X, y = base(90, d, k)
+    X *= np.random.default_rng(0).random(X.shape) < 0.3
+    direct = kind(values, 3, scoring=scoring).fit(X, y)
+    monkeypatch.setattr(forms, "_LARGEST_DIRECT_SPARSE", 5)
+    shared = kind(values, 3, scoring=scoring).fit(sparse.csr_array(X), y)
+    np.testing.assert_allclose(shared.path_scores_, direct.path_scores_, rtol=1e-8)

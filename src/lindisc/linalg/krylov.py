@@ -72,6 +72,39 @@ def conjugate_gradients(
     return X, not (energy > goal).any()
 
 
+def shifted_gradients(
+    times: Operator, B: Array, shifts: Array, max_steps: int
+) -> tuple[Array, Array]:
+    """Solve (S + σI) X = B for each of some shifts σ ≥ 0, and say which converged.
+
+    They share a Krylov space, so the products for σ = 0 serve all: each system's residual is ζ
+    times that one's (Jegerlehner, 1996).
+    """
+    R, P = np.array(B, order="C"), np.array(B, order="C")
+    X, directions = np.zeros((len(shifts), *B.T.shape)), np.tile(B.T, (len(shifts), 1, 1))
+    energy, step, turn = _dots(R, R), np.ones(B.shape[1]), np.zeros(B.shape[1])
+    goal, zeta, gain = TOLERANCE**2 * energy, np.ones(X.shape[:2]), np.ones(X.shape[:2])
+    for _ in track(range(max_steps), "Conjugate gradients"):
+        going = zeta**2 * energy > goal
+        if not going.any():
+            break
+        SP, memory = times(P), _ratio(turn, step, step > 0)
+        step = _ratio(energy, _dots(P, SP), going.any(axis=0))
+        gain = 1 / (1 + step * (shifts[:, None] + memory * (1 - gain)))
+        zeta *= gain
+        R -= np.multiply(SP, step, out=SP)
+        previous, energy = energy, _dots(R, R)
+        turn = _ratio(energy, previous, step > 0)
+        P *= turn
+        P += R
+        for at, column in zip(*np.nonzero(going), strict=True):
+            own, g = directions[at, column], gain[at, column]
+            X[at, column] += step[column] * g * own
+            own *= turn[column] * g**2
+            own += zeta[at, column] * R[:, column]
+    return X.swapaxes(1, 2), ~(zeta**2 * energy > goal).any(axis=1)
+
+
 def lanczos_quadrature(times: Operator, V: Array, steps: int) -> tuple[Array, Array]:
     """Nodes λ and masses μ, one row for each column v of V, with vᵀ f(S) v ≈ Σ μ f(λ)."""
     lengths = _dots(V, V)

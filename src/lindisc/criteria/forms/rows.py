@@ -4,6 +4,8 @@ Both see weighted rows, √w z, so that S_T = ZᵀZ, and the Gram matrix ZZᵀ h
 """
 
 from abc import abstractmethod
+from collections.abc import Iterable
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -14,8 +16,14 @@ from lindisc.criteria.scatter import effective_rows
 from lindisc.criteria.scatter_pass import require_measurable
 from lindisc.data.source import Dataset
 from lindisc.errors import Note
-from lindisc.linalg.krylov import conjugate_gradients, lanczos_quadrature, refined_gradients
-from lindisc.linalg.memory import require_memory
+from lindisc.linalg.krylov import (
+    Operator,
+    conjugate_gradients,
+    lanczos_quadrature,
+    refined_gradients,
+    shifted_gradients,
+)
+from lindisc.linalg.memory import fits_in_memory, require_memory
 from lindisc.linalg.rows import Array
 from lindisc.linalg.standardized import Standardized
 from lindisc.linalg.striped import Striped
@@ -199,6 +207,15 @@ def _solve_shifted(G: Array, ridge: float, T: Array) -> Array:
 class IterativeForm(RowForm):
     """Conjugate gradients, which need only products with the sparse rows."""
 
+    _expected: tuple[float, ...] = ()
+    _ready: tuple[Array, dict[float, tuple[Array, bool]]] | None = None
+
+    def expecting(self, ridges: Iterable[float]) -> Self:
+        """A copy that solves for all these ridges when it is asked for the first."""
+        form = copy(self)
+        form._expected = tuple(sorted(ridge for ridge in ridges if ridge > 0))
+        return form
+
     @staticmethod
     def require_room(n: int, d: int, n_classes: int) -> None:
         require_memory(
@@ -239,7 +256,10 @@ class IterativeForm(RowForm):
 
         steps = max(1000, 2 * min(n, d))
         right = T if dual else ZT @ T
-        if ridge > 0 and damping is None and T.shape[1] >= _WORTH_SINGLE:
+        room = 16 * right.size * len(self._expected)
+        if ridge in self._expected and damping is None and fits_in_memory(2 * room):
+            B, converged = self._together(times, right, steps)[ridge]
+        elif ridge > 0 and damping is None and T.shape[1] >= _WORTH_SINGLE:
             B, converged = refined_gradients(shifted, right, steps)
         else:
             B, converged = conjugate_gradients(shifted, right, steps, damping)
@@ -247,6 +267,15 @@ class IterativeForm(RowForm):
         text = f"The iterative solver had not converged after {steps:,} steps. Regularise more."
         notes = [] if converged else [Note(text, "convergence")]
         return Fit(B, Z @ B, B.T @ B, notes)
+
+    def _together(
+        self, times: Operator, right: Array, steps: int
+    ) -> dict[float, tuple[Array, bool]]:
+        if self._ready is None or not np.array_equal(self._ready[0], right):
+            least, shifts = self._expected[0], np.array(self._expected) - self._expected[0]
+            solved = shifted_gradients(lambda P: times(P) + least * P, right, shifts, steps)
+            self._ready = right, dict(zip(self._expected, zip(*solved, strict=True), strict=True))
+        return self._ready[1]
 
     def within_concentration(self) -> float:
         """Hutchinson's estimate, E‖S_W v‖² for random signs v, with a fixed seed."""

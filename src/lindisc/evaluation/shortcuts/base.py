@@ -53,6 +53,10 @@ class Shortcut(ABC):
     def value(self, form: Form) -> float:
         """The number that the method's option stands for."""
 
+    def ridge(self, form: Form, value: float) -> float:
+        """What a value adds to the scatter's diagonal."""
+        return value
+
     @abstractmethod
     def grid(self, form: Callable[[], Form], least: int) -> Array:
         """The values to try by default, from 10 to the power ``least`` of their natural scale."""

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lindisc.criteria.fisher import oas_intensity, ridge_and_divisor
+from lindisc.criteria.fisher import oas_intensity, ridge_and_divisor, shrinkage_as_ridge
 from lindisc.criteria.forms import Form
 from lindisc.criteria.scatter import pooled_divisor
 from lindisc.data.source import Dataset
@@ -31,6 +31,9 @@ class FisherShortcut(Shortcut):
     def value(self, form: Form) -> float:
         self.spec.check_components(form)
         return float(self.spec.shrinkage_for(form))
+
+    def ridge(self, form: Form, value: float) -> float:
+        return shrinkage_as_ridge(form, value)[0]
 
     def grid(self, form: Callable[[], Form], least: int) -> Array:
         steps = [digit / 10**-power for power in range(least, -1) for digit in (1, 2, 5)]

@@ -46,6 +46,8 @@ class Path(ClosedForm):
         weights, offsets, trusted = self._at_once(form)
         shortcut = shortcut_for(self.inner)
         notes: list[Note] = []
+        if isinstance(form, IterativeForm):
+            form = form.expecting(shortcut.ridge(form, value) for value in self.values)
         for at in np.flatnonzero(~trusted):
             solution = shortcut.at(self.values[at]).solve_form(form)
             weights[:, at], offsets[:, at] = solution.planes.weights, solution.planes.offsets
