@@ -43,6 +43,14 @@ def test_the_ranking_is_that_of_the_library_on_the_same_folds(tmp_path):
     assert_allclose(ranking[-1]["p_against_first"], exact.pvalue)
 
 
+def test_slow_methods_run_on_a_large_table_only_when_named(tmp_path):
+    table = *saved(tmp_path, *base(n=4000, d=20, k=3, sep=30)), "--cv", 2, "--json"
+    result = run("compare", *table).json
+    assert list(result["refused"]) == ["ho-kashyap"] and len(result["methods"]) == 4
+    assert "--methods" in result["refused"]["ho-kashyap"]
+    assert run("compare", *table, "--methods", "ho-kashyap").json["methods"][0]["errors"] == 0
+
+
 def test_ties_share_a_rank_and_labels_stay_text(tmp_path):
     X, y = base(n=8, d=1, sep=20)
     table = saved(tmp_path, X, np.array(["[red]", "好$"])[y])

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from lindisc.evaluation.results import CrossValidation
 
 _FOLDS = 10
+# The most rows × columns × functions at which the folds of an iterative method take seconds.
+_MOST_WORK = {"perceptron": 1e7, "ho-kashyap": 2e5, "max-margin": 5e5}
+_TOO_SLOW = "It could take minutes on a table of this size. Name it in --methods to run it."
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Standing:
 def compare(
     table: TableInput,
     methods: Annotated[
-        Words, option("NAMES", f"Some of {', '.join(METHODS)}. All by default.")
+        Words, option("NAMES", f"Some of {', '.join(METHODS)}. By default, all that are quick.")
     ] = None,
     cv: Annotated[int | None, option("N", f"The number of folds. {_FOLDS} by default.")] = None,
     groups: Annotated[
@@ -55,13 +58,17 @@ def compare(
 
     specs = _specs(methods)
     check_number("--cv", _FOLDS if cv is None else cv, 2, whole=True)
-    files = table.read(groups=groups, in_memory=not all(s.closed_form for s in specs.values()))
+    iterative = not all(spec.closed_form for spec in specs.values())
+    files = table.read(groups=groups, in_memory=bool(methods) and iterative)
+    slow = {} if methods else _too_slow(*files.shape, len(files.classes))
+    specs = {name: spec for name, spec in specs.items() if name not in slow}
     sources = [placed(spec, files, cv or _FOLDS) for spec in specs.values()]
     source = files if all(each is files for each in sources) else files.collect()
     folds = make_folds(source, cv or _FOLDS, files.groups(), at_most=cv is None)
     results, refused = _run(specs, source, folds)
     if not results:
         raise InputError(" ".join(f"{name}: {reason}" for name, reason in refused.items()))
+    refused |= slow
     ranking, counts = _rank(results, files.shape[0]), files.census.class_counts
     baseline = max(counts.values()) / counts.total()
     if as_json:
@@ -76,6 +83,11 @@ def _specs(methods: Words) -> dict[str, "Spec"]:
     for name in names:
         check_choice("--methods", name, METHODS)
     return {name: spec_class(name)() for name in names}
+
+
+def _too_slow(n: int, d: int, n_classes: int) -> dict[str, str]:
+    work = n * d * (1 if n_classes == 2 else n_classes)
+    return {name: _TOO_SLOW for name, most in _MOST_WORK.items() if work > most}
 
 
 def _run(
