@@ -3,6 +3,7 @@
 import numpy as np
 
 from lindisc.data.coding import natural_order
+from lindisc.evaluation.metrics import commonest_errors
 from lindisc.linalg.rows import Array
 from lindisc.text import grid, plural
 
@@ -35,12 +36,7 @@ def show_confusion(confusion: Array, classes: Array) -> list[str]:
 
 
 def _commonest_errors(counts: Array, labels: Array) -> list[str]:
-    true, predicted = np.nonzero(counts)
-    true, predicted = true[true != predicted], predicted[true != predicted]
-    top = np.argsort(-counts[true, predicted], kind="stable")[:_MOST_PAIRS]
-    rows = [
-        (labels[i], labels[j], f"{counts[i, j]:,.0f}")
-        for i, j in zip(true[top], predicted[top], strict=True)
-    ]
+    pairs = zip(*commonest_errors(counts, _MOST_PAIRS), strict=True)
+    rows = [(labels[i], labels[j], f"{counts[i, j]:,.0f}") for i, j in pairs]
     title = "  The commonest errors (--json holds the whole confusion matrix):"
     return [title, *grid(("true", "predicted", "rows"), rows)] if rows else []

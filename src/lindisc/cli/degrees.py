@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from lindisc.cli.verdicts import TwoClasses
-from lindisc.data.source import Dataset
-from lindisc.geometry.problem import Split, expanded
-from lindisc.io.source import FileSource
 from lindisc.lowest_degree import LowestDegree
 from lindisc.text import grid, paragraph
 
@@ -18,19 +15,6 @@ class Degrees:
 
     found: LowestDegree
     last: TwoClasses
-
-    @classmethod
-    def of(
-        cls,
-        source: FileSource,
-        data: Dataset,
-        split: Split,
-        found: LowestDegree,
-        find_columns: bool | None,
-    ) -> "Degrees":
-        result = found.verdicts[-1]
-        data = expanded(data, result.expansion)
-        return cls(found, TwoClasses.of(source, data, split, result, find_columns))
 
     def json(self) -> dict[str, Any]:
         degrees = [dict(zip(("degree", "terms", "verdict"), r, strict=True)) for r in self._rows()]

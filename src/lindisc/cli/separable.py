@@ -56,10 +56,14 @@ def separable(
         raise InputError(f"{flag} needs two sides. Choose them with --class.")
     if lowest_degree and split is not None:
         from lindisc.cli.degrees import Degrees
+        from lindisc.cli.verdicts import TwoClasses
+        from lindisc.geometry.problem import expanded
         from lindisc.lowest_degree import search
 
         found = search(data, split, basis.degree, bool(basis.interaction_only))
-        report: Any = Degrees.of(source, data, split, found, columns)
+        last = found.verdicts[-1]
+        judged = expanded(data, last.expansion)
+        report: Any = Degrees(found, TwoClasses.of(source, judged, split, last, columns))
     else:
         columns = False if columns is None and basis.kernel else columns  # they have no meaning
         report = _verdicts(source, data, split, expand_by, columns)

@@ -10,8 +10,6 @@ from lindisc.criteria.forms.base import signed
 from lindisc.linalg.rows import Array
 from lindisc.model import log_posteriors
 
-SCORINGS = ("accuracy", "balanced_accuracy", "roc_auc", "neg_log_loss", "neg_mean_squared_error")
-
 
 def plain(scores: Array) -> Array:
     """Scores as a model gives them: a row each, and a vector for two classes."""
@@ -38,6 +36,14 @@ def confusion_counts(y: Array, predicted: Array, weights: Array | None, n_classe
     """How often each class (down) was predicted as each (across)."""
     cells = y.astype(np.intp) * n_classes + predicted
     return np.bincount(cells, weights, n_classes**2).reshape(n_classes, n_classes)
+
+
+def commonest_errors(confusion: Array, most: int) -> tuple[Array, Array]:
+    """The true and predicted classes of the largest cells off the diagonal."""
+    true, predicted = np.nonzero(confusion)
+    true, predicted = true[true != predicted], predicted[true != predicted]
+    top = np.argsort(-confusion[true, predicted], kind="stable")[:most]
+    return true[top], predicted[top]
 
 
 def row_merits(scoring: str, scores: Array, y: Array) -> Array:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lindisc.data.source import Source
+from lindisc.evaluation.metrics import commonest_errors
 from lindisc.evaluation.results import CrossValidation
 from lindisc.evaluation.tables.measured import Measured
 from lindisc.evaluation.tables.table import COUNT, TEXT, Column, Table, matrix_columns
@@ -121,13 +122,11 @@ def percent(share: float) -> str:
 
 def commonest_mistakes(whole: Table, confusion: Array, classes: Array, most: int = 15) -> Table:
     """The largest errors of a confusion matrix, to stand in for its table."""
-    true, predicted = np.nonzero(confusion - np.diag(confusion.diagonal()))
-    top = np.argsort(-confusion[true, predicted], kind="stable")[:most]
-    true, predicted = true[top], predicted[top]
+    true, predicted = commonest_errors(confusion, most)
     columns = [
         Column("predicted", classes[predicted], TEXT),
         Column("rows", confusion[true, predicted], COUNT),
         Column("of the class", confusion[true, predicted] / confusion.sum(axis=1)[true], ".1%"),
     ]
     table = Table(whole.title, Column("true", classes[true], TEXT), columns, whole.note)
-    return table.noting("These are the commonest mistakes." * bool(len(top)))
+    return table.noting("These are the commonest mistakes." * bool(len(true)))
