@@ -247,19 +247,19 @@ def _add_dense(rows: Any, i: int, k: int, A: Any, step: float, lag: Any, lag_ste
         _add_vector(lag, at + last, lag_step, z)
 
 
-@_inner
-def _add_entries(rows: Any, i: int, k: int, A: Any, step: float) -> None:
+def _add_sparse(rows: Any, i: int, k: int, A: Any, step: float, lag: Any, lag_step: float) -> None:
+    d, lagging = A.shape[1] - 2, len(lag) > 0
     for at in range(rows.indptr[i], rows.indptr[i + 1]):
         j = rows.indices[at]
-        A[k, j] += step * (rows.data[at] * rows.gain[j])
-    A[k, A.shape[1] - 2] += step
-    A[k, A.shape[1] - 1] += step * rows.drift[i]
-
-
-def _add_sparse(rows: Any, i: int, k: int, A: Any, step: float, lag: Any, lag_step: float) -> None:
-    _add_entries(rows, i, k, A, step)
-    if len(lag):
-        _add_entries(rows, i, k, lag, lag_step)
+        z = rows.data[at] * rows.gain[j]
+        A[k, j] += step * z
+        if lagging:
+            lag[k, j] += lag_step * z
+    A[k, d] += step
+    A[k, d + 1] += step * rows.drift[i]
+    if lagging:
+        lag[k, d] += lag_step
+        lag[k, d + 1] += lag_step * rows.drift[i]
 
 
 _score = _by_storage(_score_dense, _score_sparse)

@@ -14,7 +14,7 @@ _ANY_ORDER = {"reassoc", "contract"}
 
 def compiled(function: Callable[..., Any], **options: Any) -> Any:
     """A cached, compiled function that releases the GIL. Its sums may be reordered."""
-    options = {"nogil": True, "error_model": "numpy", "fastmath": _ANY_ORDER} | options
+    options = {"nogil": True, "error_model": "numpy", "fastmath": _ANY_ORDER, **options}
     try:
         return njit(cache=True, **options)(function)
     except RuntimeError:  # no folder can be written, so every process compiles for itself

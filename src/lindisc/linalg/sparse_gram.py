@@ -1,4 +1,4 @@
-"""AᵀA for a sparse A, added straight into a dense matrix."""
+"""AᵀA and the columns' moments for a sparse A, added straight into dense matrices."""
 
 import numpy as np
 
@@ -15,3 +15,14 @@ def add_upper_products(starts: Array, columns: Array, values: Array, out: Array)
             row, value = out[np.uint64(columns[a])], values[a]
             for b in range(a, end):
                 row[np.uint64(columns[b])] += value * values[b]
+
+
+@compiled
+def add_column_moments(starts: Array, columns: Array, values: Array, w: Array, out: Array) -> None:
+    """Add w x and w x² to each column's row of ``out``, for the first ``len(w)`` CSR rows."""
+    for i in range(len(w)):
+        weight = w[i]
+        for a in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            j, value = np.uint64(columns[a]), values[a]
+            out[j, 0] += weight * value
+            out[j, 1] += weight * value * value

@@ -1,5 +1,6 @@
 """Centred and scaled rows, (X − centre)/scale, without a copy of dense X or a dense sparse X."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +17,9 @@ from lindisc.linalg.rows import (
     spread_positions,
     sum_blocks,
 )
-from lindisc.linalg.threads import map_shares, map_threads, row_blocks
+from lindisc.linalg.threads import map_shares, row_blocks
+
+_WORTH_COMPILING = 2**21  # stored values
 
 
 def shift_sparse(X: Any) -> tuple[Any, Array]:
@@ -55,9 +58,20 @@ def squared(X: Any) -> Any:
         return type(X)((X.data**2, X.indices, X.indptr), shape=X.shape)
 
 
-def _sparse_moments(X: Any, w: Array) -> list[Array]:
-    each = map_threads if X.nnz > 2**19 else map
-    return list(each(lambda square: w @ (squared(X) if square else X), (False, True)))
+def _sparse_moments(X: Any, w: Array) -> tuple[Array, Array]:
+    """Each column's Σ w x and Σ w x²."""
+    if X.nnz < _WORTH_COMPILING:
+        return w @ X, w @ squared(X)
+    from lindisc.linalg.sparse_gram import add_column_moments
+
+    def share(run: Iterator[slice]) -> Array:
+        out = np.zeros((X.shape[1], 2))
+        for rows in run:
+            add_column_moments(X.indptr[rows.start :], X.indices, X.data, w[rows], out)
+        return out
+
+    totals = np.sum(map_shares(share, len(w), len(w) // 64 + 1, X.nnz // X.shape[1]), axis=0)
+    return totals[:, 0].copy(), totals[:, 1]
 
 
 @dataclass(frozen=True, eq=False)
