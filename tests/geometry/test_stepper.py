@@ -3,6 +3,7 @@
 import math
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from problems import base
 
 from lindisc import MaxMarginDiscriminant, separability
 from lindisc.geometry import stepper
+from lindisc.linalg import threads
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -39,3 +41,21 @@ def test_a_small_verdict_does_not_load_the_compiler():
         b"overlapping",
         b"False",
     ]
+
+
+def test_a_search_in_a_thread_ends_when_its_caller_is_interrupted(monkeypatch):
+    monkeypatch.setattr(threads, "n_threads", lambda: 2)
+    under_way, finished = threading.Event(), []
+
+    def work(first):
+        if first:
+            under_way.wait()
+            raise KeyboardInterrupt
+        under_way.set()
+        for _ in range(2000):
+            separability(*base())
+        finished.append(True)
+
+    with pytest.raises(KeyboardInterrupt):
+        threads.map_threads(work, [True, False])
+    assert not finished

@@ -1,12 +1,10 @@
 """What the iterative rules share: step sizes, the record of their steps, and reasons to stop."""
 
 import math
-import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,11 +13,7 @@ from lindisc.data.source import Dataset
 from lindisc.geometry.augmented import n_functions
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array, is_sparse
-from lindisc.linalg.threads import n_threads, serial_blas
 from lindisc.options import check_number
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _LEAST_EFFORT = 3e8  # multiplications: some hundredths of a second
 
@@ -128,16 +122,3 @@ class OverlapTest:
             f"{opening} MaxMarginDiscriminant (the max-margin method) finds the boundary, "
             "however thin the margin."
         )
-
-
-def run_jobs(work: Callable[[T, threading.Event], R], jobs: Sequence[T], parallel: bool) -> list[R]:
-    """Run long independent jobs on all cores. They are to end at once when the event is set."""
-    abandoned = threading.Event()
-    workers = min(len(jobs), n_threads()) if parallel and len(jobs) > 1 else 1
-    if workers == 1:
-        return [work(job, abandoned) for job in jobs]
-    with serial_blas(), ThreadPoolExecutor(workers) as pool:
-        try:
-            return list(pool.map(work, jobs, [abandoned] * len(jobs)))
-        finally:
-            abandoned.set()

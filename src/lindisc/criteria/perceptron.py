@@ -8,14 +8,13 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from threading import Event
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
 from lindisc.criteria import multiclass
 from lindisc.criteria.corrections import PerceptronState, Problem, batch_pass
-from lindisc.criteria.iteration import Rate, check_seed, run_jobs, seed_of
+from lindisc.criteria.iteration import Rate, check_seed, seed_of
 from lindisc.criteria.single_sample import SingleSample
 from lindisc.criteria.spec import Solution, Spec
 from lindisc.criteria.sweep import Layout
@@ -26,7 +25,7 @@ from lindisc.errors import InputError
 from lindisc.geometry.augmented import n_functions
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array
-from lindisc.linalg.threads import n_threads
+from lindisc.linalg.threads import map_threads, n_threads
 from lindisc.options import check_choice, check_flag, check_number
 
 _Course: TypeAlias = Callable[[list[Problem], Passes], list[Solution]]
@@ -117,21 +116,21 @@ def _solve(
     origins = _starts(spec, data, splits) if states is None else states
     parallel = spec.rule == "single" and math.prod(data.shape) >= _CELLS_FOR_THREADS
 
-    def run(problems: list[Problem], layout: Layout, abandoned: Event) -> list[Solution]:
+    def run(problems: list[Problem], layout: Layout) -> list[Solution]:
         if spec.rule == "batch":
             return course(problems, lambda live, _: [batch_pass(problem) for problem in live])
-        return course(problems, SingleSample(problems[0], layout, seed, abandoned).advance)
+        return course(problems, SingleSample(problems[0], layout, seed).advance)
 
-    def run_duel(number: int, abandoned: Event) -> list[Solution]:
+    def run_duel(number: int) -> list[Solution]:
         problems = _problems(spec, data.regroup(splits[number]), [None], [origins[number]])
-        return run(problems, Layout(problems[0].rows), abandoned)
+        return run(problems, Layout(problems[0].rows))
 
     if splits[0] is not None and splits[0].min() < 0:
-        parts = run_jobs(run_duel, range(len(splits)), parallel)
+        parts = map_threads(run_duel, range(len(splits)), parallel)
     else:
         problems = _problems(spec, data, splits, origins)
         layout, teams = Layout(problems[0].rows), _teams(spec, problems, parallel)
-        parts = run_jobs(lambda team, abandoned: run(team, layout, abandoned), teams, parallel)
+        parts = map_threads(lambda team: run(team, layout), teams, parallel)
     return [solution for part in parts for solution in part]
 
 

@@ -1,9 +1,7 @@
 """The perceptron's single-sample rule: the Python side of the compiled loop."""
 
 import math
-from concurrent.futures import CancelledError
 from dataclasses import replace
-from threading import Event
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +21,7 @@ from lindisc.criteria.sweep import (
 from lindisc.criteria.working_rows import not_finite
 from lindisc.geometry.augmented import n_functions
 from lindisc.linalg.rows import Array
+from lindisc.linalg.threads import stop_if_abandoned
 
 
 class _Rule(NamedTuple):
@@ -53,11 +52,11 @@ class SingleSample:
     Under a schedule or ``record`` there is one problem, since those follow its count of updates.
     """
 
-    def __init__(self, first: Problem, layout: Layout, seed: int | None, abandoned: Event) -> None:
+    def __init__(self, first: Problem, layout: Layout, seed: int | None) -> None:
         weights = first.source.weights
         if weights is not None and first.spec.step == "relaxation":
             weights = weights / weights.max(initial=0)  # keeps every row's η below 2
-        self.spec, self.layout, self.abandoned = first.spec, layout, abandoned
+        self.spec, self.layout = first.spec, layout
         self.sample = Sample.of(first.source.y, weights, seed)
 
     def advance(self, problems: list[Problem], n_passes: int) -> list[bool]:
@@ -79,7 +78,8 @@ class SingleSample:
 
         first, n, now = problems[0], len(self.sample.y), 0
         rule, stride = self._rule(problems), self.layout.visits_per_call(len(book.g))
-        while not self.abandoned.is_set():
+        while True:
+            stop_if_abandoned()
             updates = int(book.tally[0, UPDATES])
             rule, stop = self._scheduled(rule, updates), min(most, now + stride)
             now = compiled.perceptron(self.layout.rows, self.sample, rule, book, now, stop)
@@ -91,7 +91,6 @@ class SingleSample:
                 now == most or book.tally[:, LAST_ERROR].min() < book.visits + now - n
             ):
                 return now
-        raise CancelledError
 
     def _rule(self, problems: list[Problem]) -> _Rule:
         spec, first = self.spec, problems[0]

@@ -14,6 +14,7 @@ from lindisc.geometry import active_set, stepper
 from lindisc.geometry.inequalities import EPS, Inequalities
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array, spread_positions
+from lindisc.linalg.threads import stop_if_abandoned
 
 _WORK_BETWEEN_SIGNALS = 5e8
 
@@ -26,6 +27,7 @@ class Effort:
 
     def spend(self, work: float) -> bool:
         """Take off some work, and say whether any is left."""
+        stop_if_abandoned()
         self.left -= work
         return self.left > 0
 

@@ -8,9 +8,9 @@ split the rows instead. The number of threads is the one that BLAS would use, wh
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from itertools import takewhile
 from typing import Any, TypeVar
 
@@ -18,6 +18,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _limit_lock = threading.Lock()
+_worker = threading.local()
 
 
 @cache
@@ -50,14 +51,25 @@ def serial_blas() -> Iterator[None]:
         _limit_lock.release()
 
 
-def map_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """Apply ``work`` to independent items on all cores. Ctrl-C waits for the items under way."""
+def map_threads(work: Callable[[T], R], items: Iterable[T], parallel: bool = True) -> list[R]:
+    """Apply ``work`` to independent items on all cores. Long work calls ``stop_if_abandoned``."""
     todo = list(items)
-    workers = min(len(todo), n_threads()) if len(todo) > 1 else 1
+    workers = min(len(todo), n_threads()) if parallel and len(todo) > 1 else 1
     if workers == 1:
         return [work(item) for item in todo]
-    with serial_blas(), ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(work, todo))
+    abandoned = threading.Event()
+    enlist = partial(setattr, _worker, "abandoned", abandoned)
+    with serial_blas(), ThreadPoolExecutor(workers, initializer=enlist) as pool:
+        try:
+            return list(pool.map(work, todo))
+        finally:
+            abandoned.set()
+
+
+def stop_if_abandoned() -> None:
+    """End a thread of ``map_threads`` whose caller has met Ctrl-C or an error."""
+    if hasattr(_worker, "abandoned") and _worker.abandoned.is_set():
+        raise CancelledError
 
 
 def map_shares(
