@@ -51,6 +51,7 @@ def spoilt(values, place, value):
         ((X, np.c_[y, y]), "1d array"),
         ((X, y, spoilt(y, 4, -1.0)), "sample_weight .* row 4"),
         ((X, y, 0 * y), "zero"),
+        ((X, y, np.full(50, 1e300)), "largest of sample_weight is 1e.300"),
     ],
 )
 def test_bad_data_is_named_and_the_earlier_fit_survives(kind, arguments, message):

@@ -248,6 +248,8 @@ def _per_row(name: str, values: Any, n: int, zero_allowed: bool = False) -> Arra
     if not good.all():
         row, wanted = good.argmin(), "zero or more" if zero_allowed else "positive"
         raise InputError(f"{name} must be finite and {wanted}, but row {row} is {vector[row]}.")
+    if vector.any() and not 1e-100 < vector.max() < 1e100:
+        raise InputError(f"The largest of {name} is {vector.max():g}; scale it nearer to 1.")
     return vector
 
 

@@ -50,7 +50,8 @@ def _spanning(walls: Array, z: Array) -> Array | None:
 
     if len(walls) == 0:
         return None
-    weights, distance = nnls(walls.T, z, maxiter=100 * (len(z) + 10))
+    weights = nnls(walls.T, z, maxiter=100 * (len(z) + 10))[0]
+    distance = np.linalg.norm(weights @ walls - z)  # the one that nnls reports can be too small
     return walls[weights > 0] if distance <= _TOLERANCE * weights.sum() else None
 
 
