@@ -102,6 +102,13 @@ def shuffles(y, cv, groups=None):
     return folds, list(Shuffles.of(data.y, folds, groups, 20, 0).each())
 
 
+def test_folds_of_uneven_subjects_suit_permuted_labels_as_well_as_the_true_ones():
+    subjects = np.repeat(np.arange(30), np.arange(30) ** 2 // 20 + 1)
+    for labels, folds in shuffles(subjects % 2, 3, subjects)[1]:
+        own = make_folds(Dataset.of(np.zeros((len(labels), 1)), labels), 3, subjects)
+        assert all(map(np.array_equal, folds.tests, own.tests))
+
+
 def test_labels_stay_within_their_groups():
     y, groups = np.random.default_rng(0).integers(2, size=60), np.arange(60) % 6
     for labels, _ in shuffles(y, 3, groups)[1]:

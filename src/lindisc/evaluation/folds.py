@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -216,8 +216,12 @@ def make_folds(source: Source, cv: Any, groups: Array | None, at_most: bool = Fa
         scheme = f"{n_folds}-fold"
         of_row = row_dealer(sizes, n_folds)(source.collect().y) if in_memory else None
     if of_row is not None and isinstance(source, Dataset):
-        tests = positions_of(of_row, n_folds)
-        return ListedFolds(scheme, len(of_row), tests, blind=n_folds == n_units)
+        data, tests = source, positions_of(of_row, n_folds)
+
+        def remake(y: Array) -> ListedFolds:
+            return cast(ListedFolds, make_folds(replace(data, y=y), n_folds, groups))
+
+        return ListedFolds(scheme, len(of_row), tests, blind=n_folds == n_units, remake=remake)
     return StreamedFolds(scheme, n_folds, classes, sizes, of_row)
 
 

@@ -3,7 +3,8 @@
 Folds that were stratified on the true labels are balanced for them, and would not be for freely
 permuted ones, which lowers the null and gives too many small p-values. So labels move only among
 rows that all the folds treat alike. Where that leaves too few arrangements, as with repeated folds
-or a few subjects, labels move freely and take their places in the folds with them.
+or a few subjects, labels move freely and take their places in the folds with them. Folds of
+groups that differ in size are balanced in rows, which no such move keeps, so they are made again.
 """
 
 import math
@@ -32,7 +33,7 @@ class Shuffles:
     count: int
     seed: int
     folds_move: bool = False
-    intact: bool = True  # whether the folds keep each unit whole
+    remade: bool = False  # whether folds that move are made again, instead of following the labels
 
     @classmethod
     def of(
@@ -48,9 +49,9 @@ class Shuffles:
         free = cls(y, folds, units, leaders, strata, count, seed)
         if folds is None or folds.blind:
             return free
-        cells = _cells(folds)
-        if (cells[leaders][units] != cells).any():
-            return replace(free, folds_move=folds.remake is not None, intact=False)
+        cells, uneven = _cells(folds), folds.remake is not None and np.ptp(np.bincount(units)) > 0
+        if uneven or (cells[leaders][units] != cells).any():
+            return replace(free, folds_move=folds.remake is not None, remade=True)
         bound = replace(free, strata=_codes(strata * (cells.max() + 1) + cells[leaders]))
         enough = min(math.log(_AMPLE * count), free._log_arrangements() - 1e-9)
         return bound if bound._log_arrangements() >= enough else replace(free, folds_move=True)
@@ -87,7 +88,7 @@ class Shuffles:
     def _moved(self, donors: Array) -> ListedFolds:
         folds = self.folds
         assert folds is not None
-        if not self.intact and folds.remake is not None:
+        if self.remade and folds.remake is not None:
             return folds.remake(self.y[donors])
 
         def moved(rows: Array) -> Array:
