@@ -128,6 +128,14 @@ def test_tuning_permutations_and_a_basis_get_their_plots(tmp_path):
     assert f"{result['cv_accuracy']:.1%} of rows" in page
 
 
+def test_differences_between_subjects_are_not_called_differences_between_classes(tmp_path):
+    subject = np.arange(200) // 20
+    X = base(10, sep=0)[0][subject] + base(sep=0, seed=1)[0] / 10
+    lindisc.analyze(X, subject % 2, groups=subject).write_report(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "more than chance" not in page and "treat the rows as independent" in page
+
+
 def test_noise_is_called_noise(tmp_path):
     lindisc.analyze(*base(n=60, d=15, sep=0)).write_report(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")

@@ -8,7 +8,7 @@ from lindisc.errors import listing
 from lindisc.evaluation.tables.collection import Findings
 from lindisc.evaluation.tables.mistakes import percent
 from lindisc.evaluation.tables.table import P_VALUE, write
-from lindisc.evaluation.tables.uncertainty import accuracy_interval
+from lindisc.evaluation.tables.uncertainty import accuracy_interval, by_group
 from lindisc.linalg.rows import Array
 from lindisc.text import plural
 
@@ -85,6 +85,12 @@ def _mistakes(confusion: Array, classes: Array) -> Iterator[str]:
 
 
 def _features(found: Findings) -> Iterator[str]:
+    if found.estimate is not None and by_group(found.estimate):
+        yield (
+            "The tests below treat the rows as independent. Rows of one group seldom are, so "
+            "their p-values may be far too small: go by the held-out accuracy."
+        )
+        return
     univariate, manova = found.tables.univariate, found.tables.manova
     if manova.reason is None and (p := manova["Wilks' lambda", "p"]) >= 0:
         verdict = "differ by more than chance" if p < 0.05 else "differ no more than chance allows"
