@@ -41,4 +41,6 @@ def method_title(model: Model) -> str:
     for key, value in shown_details(model).items():
         if np.ndim(value) == 0 and value:
             words.append(f"{_DETAILS[key]}: {value:{'.4g' if isinstance(value, float) else ''}}")
+    if "path_values" in model.solution.details:
+        words.append("tuned")
     return "; ".join(words)

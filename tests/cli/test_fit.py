@@ -120,7 +120,7 @@ def test_tuning_and_permutations_are_reported():
     save(*base(n=40, d=20, sep=4))
     result = fit("--tune", "--cv", "4", "--json").json
     assert 0 <= result["details"]["shrinkage"] <= 1
-    assert result["cv_accuracy"] > 0.8
+    assert result["cv_accuracy"] > 0.8 and "; tuned" in fit("--tune", "--cv", "none").out
     assert fit("--permutations", "19", "--json").json["p_value"] == pytest.approx(0.05)
 
 

@@ -203,6 +203,12 @@ def test_noise_scores_at_chance_where_leave_one_out_would_be_cheap(estimator, d,
     assert np.mean(accuracies) == pytest.approx(1 / k, abs=0.025)
 
 
+def test_leave_one_out_explains_a_score_below_chance():
+    result = cross_validate(LeastSquaresDiscriminant(1e9), *base(), "loo")
+    assert result.accuracy == 0 and "below chance" in result.notes[0].text
+    assert cross_validate(LeastSquaresDiscriminant(1e9), *base(), "auto").accuracy > 0.75
+
+
 def test_two_class_ridge_on_noise_is_not_perfect_under_leave_one_out():
     assert cross_validate(LeastSquaresDiscriminant(1.0), *base(sep=0), "loo").accuracy < 0.6
 

@@ -13,6 +13,7 @@ from lindisc import fitting
 from lindisc.criteria.fisher import Fisher
 from lindisc.criteria.spec import Spec
 from lindisc.data.source import Dataset, Source
+from lindisc.errors import Note
 from lindisc.evaluation import choice
 from lindisc.evaluation.folds import Folds, Piece, make_folds
 from lindisc.evaluation.held_out import FoldRun
@@ -26,6 +27,11 @@ from lindisc.linalg.rows import Array, to_host
 from lindisc.model import Model
 
 Method = Spec | Search
+
+_BELOW_CHANCE = (
+    "Leave-one-out can fall below chance, since each row's absence counts against its class. "
+    "Stratified folds do not have that bias."
+)
 
 
 class Assessment(NamedTuple):
@@ -116,6 +122,8 @@ def _left_out(spec: Spec, data: Dataset, most_refits: float) -> CrossValidation:
     parts = [_held_out(rows, rows, data, scores)]
     result = summarise(parts, "leave-one-out", data.classes, len(rows))
     notes = missing_note(data.classes[data.class_sizes()[1] == 1])
+    if result.balanced_accuracy < 0.8 / len(data.classes):
+        notes.append(Note(_BELOW_CHANCE))
     return replace(result, gaussian=_gaussian(spec), notes=tuple(notes))
 
 
