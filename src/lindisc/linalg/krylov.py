@@ -89,7 +89,7 @@ def shifted_gradients(
         if not going.any():
             break
         SP, memory = times(P), _ratio(turn, step, step > 0)
-        step = _ratio(energy, _dots(P, SP), going.any(axis=0))
+        step = _ratio(energy, _dots(P, SP), going.sum(axis=0) > 0)
         gain = 1 / (1 + step * (shifts[:, None] + memory * (1 - gain)))
         zeta *= gain
         R -= np.multiply(SP, step, out=SP)
@@ -102,7 +102,7 @@ def shifted_gradients(
             X[at, column] += step[column] * g * own
             own *= turn[column] * g**2
             own += zeta[at, column] * R[:, column]
-    return X.swapaxes(1, 2), ~(zeta**2 * energy > goal).any(axis=1)
+    return X.swapaxes(1, 2), np.asarray((zeta**2 * energy <= goal).all(axis=1))
 
 
 def lanczos_quadrature(times: Operator, V: Array, steps: int) -> tuple[Array, Array]:

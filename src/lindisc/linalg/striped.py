@@ -23,6 +23,7 @@ class Striped:
         (n, d), A, cores = A.shape, A.tocsr(), n_threads()
         # Every stripe lists all the columns, so there should be no more than they have entries.
         count = cores * max(min(n // _STRIPE_ROWS, A.nnz // d) // cores, 1)
+        count = count if A.nnz > _WORTH_THREADS // 8 else 1
         self.stripes = map_threads(
             lambda rows: (rows, A[rows].tocsc()), row_blocks(0, n, -(-n // count))
         )
