@@ -267,6 +267,7 @@ def test_text_messages_and_genes(data_dir):
     estimator = FisherDiscriminant()
     X, y = load_svmlight_file(data_dir / "sms_spam.svmlight")
     assert cross_validate(estimator, X, y).accuracy >= 0.96
+    assert cross_validate(LeastSquaresDiscriminant(), X, y).accuracy >= 0.97  # messages repeat
     assert cross_validate(estimator, *real_table(data_dir, "khan_train.csv.gz"), "loo").errors <= 2
 
 

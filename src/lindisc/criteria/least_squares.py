@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from lindisc.criteria.closed_form import ClosedForm, scarce_note
-from lindisc.criteria.forms import Form, form_of
+from lindisc.criteria.forms import Form, IterativeForm, form_of
 from lindisc.criteria.forms.base import Spectrum, signed
 from lindisc.criteria.iteration import check_seed
 from lindisc.criteria.spec import Solution
@@ -93,7 +93,9 @@ def mean_eigenvalue(form: Form) -> float:
 def least_gcv(form: Form, spectrum: Spectrum) -> Any:
     """That α from a spectrum, whose energies may have a row for each of many labellings."""
     values, multiplicities, energies, total_energy = spectrum
-    alphas = _GCV_GRID * mean_eigenvalue(form)
+    # Repeated rows make interpolation look perfect, and it costs conjugate gradients dear.
+    least = 0.1 if isinstance(form, IterativeForm) else 0
+    alphas = _GCV_GRID[least <= _GCV_GRID] * mean_eigenvalue(form)
     left = alphas[:, None] / (values + alphas[:, None])  # the share of each direction not fitted
     beyond = total_energy - energies.sum(axis=-1)
     residual = energies @ left.T**2 + np.where(beyond > 1e-9 * total_energy, beyond, 0)[..., None]
