@@ -73,7 +73,7 @@ def analyze(
     Examples
     --------
     >>> analysis = analyze([[0], [1], [2], [5], [6], [7]], list("aaabbb"))
-    >>> float(analysis.univariate["x1", "F"])
+    >>> print(f"{analysis.univariate['x1', 'F']:.1f}")
     37.5
     """
     estimator = FisherDiscriminant() if estimator is None else estimator
