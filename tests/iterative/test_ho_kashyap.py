@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -29,11 +31,12 @@ def test_iterations_are_the_textbooks(store, k):
     assert model.n_iter_ == len(model.history_.weights) > 1
 
 
-@pytest.mark.filterwarnings("ignore:Ho-Kashyap ran out")
 @given(st.integers(0, 10**6), st.integers(1, 5))
 def test_a_verdict_is_never_wrong(seed, d):
     X, y = base(24, d, seed=seed, sep=2.5)
-    model = HoKashyapDiscriminant(max_iter=2000).fit(X, y)
+    with warnings.catch_warnings():  # a mark would lose to the module's
+        warnings.filterwarnings("ignore", "Ho-Kashyap ran out")
+        model = HoKashyapDiscriminant(max_iter=2000).fit(X, y)
     if separability(X, y).verdict == "separable":
         assert model.separable_ is None or (model.separable_ and model.score(X, y) == 1)
     else:
