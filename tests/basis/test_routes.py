@@ -35,7 +35,7 @@ def waves(X):
 
 
 SAVABLE = [Polynomial(2), Kernel(), Kernel(n_landmarks=25), Kernel("poly", degree=2)]
-each_basis = pytest.mark.parametrize("basis", [*SAVABLE, waves], ids=repr)
+each_basis = pytest.mark.parametrize("basis", [*SAVABLE, pytest.param(waves, id="waves")], ids=repr)
 each_form = pytest.mark.parametrize("kind", [FisherDiscriminant, LeastSquaresDiscriminant])
 X, y = base(150, 4, k=3)
 NEW = base(20, seed=1)[0]
