@@ -21,6 +21,7 @@ from lindisc.linalg.rows import (
     map_blocks,
     namespace,
     on_device,
+    shifted,
     to_host,
 )
 
@@ -144,18 +145,13 @@ class _Scorer:
 
     def __call__(self, block: Any) -> Any:
         if self.far.size:
-            block = block - self._shift_like(block)
+            block = shifted(block, self.shift)
         if on_device(block) or block.shape[0] < 8 * len(self.offsets):
             return block @ beside(block, self.weights) + beside(block, self.offsets)
         # With the classes along the slow axis, every later step runs along the rows.
         g = (block @ self.weights).T.copy() if is_sparse(block) else self.weights.T @ block.T
         g += self.offsets[:, None]
         return g.T
-
-    def _shift_like(self, block: Any) -> Any:
-        if not is_sparse(block):
-            return beside(block, self.shift)
-        return type(block)(np.ones((block.shape[0], 1))) @ type(block)(self.shift[None])
 
 
 def _below_best(scores: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from lindisc.basis.base import Expansion
 from lindisc.data.matrix import Names
 from lindisc.errors import InputError
-from lindisc.linalg.rows import Array, Rows, dense, is_sparse, map_blocks
+from lindisc.linalg.rows import Array, Rows, dense, is_sparse, map_blocks, shifted
 
 KERNELS = ("rbf", "poly", "linear", "laplacian")
 
@@ -125,8 +125,7 @@ class KernelValues(Expansion):
             return U
         from scipy.sparse import csr_array
 
-        shifts = csr_array(np.ones((block.shape[0], 1))) @ csr_array(self.shift[None])
-        U = csr_array(block) - shifts
+        U = shifted(csr_array(block), self.shift)
         U.data *= self.factor[U.indices]
         return U
 

@@ -13,7 +13,16 @@ from lindisc.data.source import Dataset
 from lindisc.errors import InputError
 from lindisc.geometry.augmented import with_ones
 from lindisc.linalg.memory import require_memory
-from lindisc.linalg.rows import Array, LazyRows, Rows, is_sparse, map_blocks, on_device, to_host
+from lindisc.linalg.rows import (
+    Array,
+    LazyRows,
+    Rows,
+    is_sparse,
+    map_blocks,
+    on_device,
+    read,
+    to_host,
+)
 from lindisc.linalg.standardized import Standardized, squared
 
 _COPIED_CELLS = 2**22  # up to here, repeated products are quicker from a standardised copy
@@ -65,14 +74,7 @@ class WorkingRows:
 
     def take(self, rows: slice | Array) -> "WorkingRows":
         """Some rows, in the same coordinates."""
-        X = self.columns.X
-        if not (is_sparse(X) and isinstance(rows, slice)):
-            return WorkingRows(replace(self.columns, X=X[rows]))
-        # SciPy's own slicing takes ten times as long as a product with the slice.
-        starts = X.indptr[rows.start : rows.stop + 1]
-        stored = slice(starts[0], starts[-1])
-        parts = (X.data[stored], X.indices[stored], starts - starts[0])
-        return WorkingRows(replace(self.columns, X=type(X)(parts, (len(starts) - 1, X.shape[1]))))
+        return WorkingRows(replace(self.columns, X=read(self.columns.X, rows, dtype=None)))
 
     def scores(self, A: Array) -> Array:
         """Y Aᵀ: the value of each function at each row."""

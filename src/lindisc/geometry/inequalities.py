@@ -18,6 +18,7 @@ from lindisc.linalg.rows import (
     map_blocks,
     product,
     read,
+    shifted,
     spread_positions,
     sum_blocks,
 )
@@ -135,11 +136,7 @@ class Inequalities:
         return np.where(np.abs(self.centre) * self.factor > 8, self.centre, 0)
 
     def _shifted(self, block: Any) -> Any:
-        if not self._shift.any():
-            return block
-        if not is_sparse(block):
-            return block - self._shift
-        return block - type(block)(np.ones((block.shape[0], 1))) @ type(block)(self._shift[None])
+        return shifted(block, self._shift) if self._shift.any() else block
 
 
 def reciprocal(scale: Array) -> Array:
@@ -168,6 +165,6 @@ def _dense_frame(X: Rows) -> tuple[Array, Array]:
 
 
 def _sparse_frame(X: Any) -> tuple[Array, Array]:
-    shifted, centre = shift_sparse(X)
-    totals = np.bincount(shifted.indices, np.abs(shifted.data), X.shape[1])
-    return centre, totals / np.maximum(np.bincount(shifted.indices, minlength=X.shape[1]), 1)
+    X, centre = shift_sparse(X)
+    totals = np.bincount(X.indices, np.abs(X.data), X.shape[1])
+    return centre, totals / np.maximum(np.bincount(X.indices, minlength=X.shape[1]), 1)

@@ -140,6 +140,13 @@ def dense(X: Rows, rows: slice | Array = slice(None)) -> Array:
     return block.toarray() if is_sparse(block) else to_host(block)
 
 
+def shifted(block: Any, shift: Array) -> Any:
+    """A block less a point. Sparse rows stay sparse in the columns where the point is zero."""
+    if not is_sparse(block):
+        return block - beside(block, shift)
+    return block - type(block)(np.ones((block.shape[0], 1))) @ type(block)(shift[None])
+
+
 def product(A: Any, B: Any) -> Any:
     """A @ B. NumPy's operator keeps the GIL when the result is small, and ``dot`` never does."""
     plain = isinstance(A, np.ndarray) and isinstance(B, np.ndarray)

@@ -10,7 +10,7 @@ import numpy as np
 from lindisc.criteria.forms import Form, GramForm, ScatterForm
 from lindisc.data.source import Dataset
 from lindisc.linalg.moments import class_sums
-from lindisc.linalg.rows import Array, Rows, dense, is_sparse, map_blocks, read
+from lindisc.linalg.rows import Array, Rows, dense, is_sparse, map_blocks, read, shifted
 from lindisc.linalg.standardized import Standardized
 
 # Eigenvalues are right to 1e-16 of the largest, which leaves nine digits at this spread.
@@ -69,7 +69,7 @@ class ColumnBasis(Eigenbasis):
         if is_sparse(block):  # only the columns far from zero, which are full, need shifting
             shift = np.where(shift**2 > columns.variance, shift, 0)
         rest = columns.centre - shift + columns.centre_rest
-        along = shifted(block, shift) @ self._weights
+        along = _less(block, shift) @ self._weights
         along -= rest @ self._weights
         return np.asarray(along)
 
@@ -128,12 +128,11 @@ def within_basis(form: Form, regularised: bool) -> Eigenbasis:
     return ColumnBasis(form, np.maximum(values, 0), white.means @ V, A @ V)
 
 
-def shifted(block: Any, shift: Array) -> Any:
-    """Rows less a point. Sparse rows stay sparse in the columns where the point is zero."""
+def _less(block: Any, shift: Array) -> Any:
+    """Shifted rows on the host. Sparse ones are copied only if they move."""
     if not is_sparse(block):
         return dense(block) - shift
-    kind = type(block)
-    return block - kind(np.ones((block.shape[0], 1))) @ kind(shift[None]) if shift.any() else block
+    return shifted(block, shift) if shift.any() else block
 
 
 def _column_basis(form: ScatterForm, scatter: Array) -> ColumnBasis:
@@ -148,7 +147,7 @@ def _inner_products(Z: Standardized, X: Rows) -> Array:
     """The products of other rows, standardised in the same way, with Z's rows: m × n."""
     if not is_sparse(X):
         return (Z @ ((dense(X) - Z.shift - Z.rest) * Z.factor).T).T
-    scaled = shifted(read(X), Z.shift).multiply(Z.factor**2).tocsr()
+    scaled = _less(read(X), Z.shift).multiply(Z.factor**2).tocsr()
     across = (scaled @ Z.X.T).toarray() - (scaled @ Z.rest)[:, None]
     return np.asarray(across - Z @ (Z.rest * Z.factor))
 
