@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lindisc.criteria.scatter_pass import measure
-from lindisc.data.labels import unite_classes
+from lindisc.data.labels import positions_of, unite_classes
 from lindisc.data.matrix import Names, require_finite
 from lindisc.data.source import Dataset, Source, as_source
 from lindisc.errors import InputError
@@ -264,8 +264,7 @@ def _measure_each_class(data: Dataset) -> ScatterStats:
         f"A scatter matrix for each of {K:,} classes in {d:,} columns",
         'Use multiclass="machine" or "ovr", which need only the pooled one.',
     )
-    order = np.argsort(data.y.astype(np.min_scalar_type(K)), kind="stable")
-    groups = np.split(order, np.cumsum(np.bincount(data.y, minlength=K))[:-1])
+    groups = positions_of(data.y, K)
 
     def one_class(k: int) -> ScatterStats:
         alone = np.zeros(len(groups[k]), np.intp)

@@ -58,6 +58,13 @@ def unite_classes(first: Array, second: Array) -> tuple[Array, Array, Array]:
     return classes, codes[: len(first)], codes[len(first) :]
 
 
+def positions_of(codes: Array, n_codes: int) -> list[Array]:
+    """For each code, the rising positions that hold it."""
+    order = np.argsort(codes.astype(np.min_scalar_type(n_codes)), kind="stable")
+    ends = np.cumsum(np.bincount(codes, minlength=n_codes)).tolist()
+    return [order[start:end] for start, end in zip([0, *ends[:-1]], ends, strict=True)]
+
+
 def _is_plain_series(series: Any) -> bool:
     if isinstance(series.dtype, np.dtype):
         return series.dtype.kind != "O"

@@ -181,6 +181,10 @@ class Dataset(Source):
             return data
         return replace(data, y=(np.cumsum(present) - 1)[data.y], classes=data.classes[present])
 
+    def among(self, classes: Array) -> "Dataset":
+        """The same rows, labelled by position among sorted classes that include their own."""
+        return replace(self, y=np.searchsorted(classes, self.classes)[self.y], classes=classes)
+
     def regroup(self, sides: Array) -> "Dataset":
         """The two-class problem in which class k is on side ``sides[k]``: 0, 1, or -1 for out."""
         data = replace(self, y=sides.astype(np.intp)[self.y], classes=np.arange(2))
@@ -192,7 +196,7 @@ def concatenate(chunks: list[Dataset]) -> Dataset:
     if len(chunks) == 1:
         return chunks[0]
     classes, _ = encode_labels(np.concatenate([chunk.classes for chunk in chunks]))
-    y = np.concatenate([np.searchsorted(classes, chunk.classes)[chunk.y] for chunk in chunks])
+    y = np.concatenate([chunk.among(classes).y for chunk in chunks])
     if is_sparse(chunks[0].X):
         from scipy.sparse import vstack
 

@@ -189,7 +189,7 @@ def _first_classes(batch: Dataset, classes: Any) -> Array:
 def _among(batch: Dataset, classes: Array) -> Dataset:
     """The batch, with its labels as positions among all the classes."""
     require_among(batch.classes, classes)
-    return replace(batch, y=np.searchsorted(classes, batch.classes)[batch.y], classes=classes)
+    return batch.among(classes)
 
 
 def _resume(spec: Perceptron, batch: Dataset, earlier: Model | None) -> Model:

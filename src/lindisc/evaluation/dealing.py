@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from lindisc.data.labels import positions_of
 from lindisc.linalg.rows import Array
 
 _SEED = 0
@@ -58,13 +59,6 @@ def deal_groups(groups: Array, y: Array, n_folds: int) -> Array:
             own[folds[hand]] += sizes[hand]
             filled[folds[hand]] += sizes[hand]
     return folds[groups]
-
-
-def positions_of(codes: Array, n_codes: int) -> list[Array]:
-    """For each code, the rising positions that hold it."""
-    order = np.argsort(codes.astype(np.min_scalar_type(n_codes)), kind="stable")
-    ends = np.cumsum(np.bincount(codes, minlength=n_codes)).tolist()
-    return [order[start:end] for start, end in zip([0, *ends[:-1]], ends, strict=True)]
 
 
 def _commonest_class(groups: Array, y: Array) -> Array:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from lindisc.data.labels import positions_of
 from lindisc.data.source import Dataset, Source, require_classes
 from lindisc.errors import InputError
-from lindisc.evaluation.dealing import deal_groups, positions_of, row_dealer
+from lindisc.evaluation.dealing import deal_groups, row_dealer
 from lindisc.linalg.rows import Array
 from lindisc.options import check_number
 
@@ -233,11 +234,7 @@ def classes_of(source: Source, folds: Folds) -> Array:
 def _relabelled(source: Source, classes: Array) -> Iterator[Dataset]:
     """The chunks, each listing all the classes."""
     for chunk in source.chunks():
-        if len(chunk.classes) == len(classes):
-            yield chunk
-        else:
-            y = np.searchsorted(classes, chunk.classes)[chunk.y]
-            yield replace(chunk, y=y, classes=classes)
+        yield chunk if len(chunk.classes) == len(classes) else chunk.among(classes)
 
 
 def _outside(rows: Array, n_rows: int) -> Array:

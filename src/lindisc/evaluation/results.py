@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lindisc.data.coding import natural_order
+from lindisc.data.labels import positions_of
 from lindisc.errors import InputError, Note, listing
 from lindisc.evaluation import metrics
-from lindisc.evaluation.dealing import positions_of
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array
 from lindisc.model import posteriors

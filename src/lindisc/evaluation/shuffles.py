@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lindisc.evaluation.dealing import positions_of
+from lindisc.data.labels import positions_of
 from lindisc.evaluation.folds import ListedFolds
 from lindisc.linalg.rows import Array
 

@@ -17,8 +17,8 @@ from lindisc.criteria.fisher import Fisher, ridge_and_divisor
 from lindisc.criteria.forms import Form
 from lindisc.criteria.forms.base import WITHIN_FLOOR
 from lindisc.criteria.scatter import weighted_freedom
+from lindisc.data.labels import positions_of
 from lindisc.data.source import Dataset
-from lindisc.evaluation.dealing import positions_of
 from lindisc.evaluation.shortcuts.base import cut, least_slack, weights_of
 from lindisc.evaluation.shortcuts.eigenbasis import Eigenbasis, within_basis
 from lindisc.evaluation.shortcuts.gaussian import contrast, gaussian_rule, priors_of

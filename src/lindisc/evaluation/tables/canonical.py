@@ -188,7 +188,7 @@ class _Axes:
 
 
 def _projected_sums(model: Model, chunk: Dataset) -> Array:
-    y = np.searchsorted(model.classes, chunk.classes)[chunk.y]
+    y = chunk.among(model.classes).y
     return np.asarray(class_sums(to_host(model.project(chunk.X)), y, len(model.classes)))
 
 

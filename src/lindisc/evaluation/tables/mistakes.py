@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lindisc.data.source import Source
-from lindisc.evaluation.metrics import commonest_errors
+from lindisc.evaluation.metrics import commonest_errors, confusion_counts
 from lindisc.evaluation.results import CrossValidation
 from lindisc.evaluation.tables.measured import Measured
 from lindisc.evaluation.tables.table import COUNT, TEXT, Column, Table, matrix_columns
@@ -42,11 +42,11 @@ class Mistakes:
         """Classify the rows, in one pass."""
         K, held_out = len(model.classes), _held_out(estimate, source.shape[0])
         require_memory(32 * K * K, f"A confusion matrix of {K:,} classes", "Merge some classes.")
-        confusion, start, total, parts = np.zeros(K * K, np.int64), 0, 0, []
+        confusion, start, total, parts = np.zeros((K, K), np.int64), 0, 0, []
         for chunk in source.chunks():
-            y = np.searchsorted(model.classes, chunk.classes)[chunk.y]
+            y = chunk.among(model.classes).y
             winners = to_host(model.winners(chunk.X))
-            confusion += np.bincount(y * K + winners, minlength=K * K)
+            confusion += confusion_counts(y, winners, None, K)
             wrong = winners != y
             if held_out is not None:
                 here = held_out[start : start + len(y)]
@@ -56,7 +56,7 @@ class Mistakes:
             start, total = start + len(y), total + int(wrong.sum())
         rows, true, predicted, probability = map(np.concatenate, zip(*parts, strict=True))
         held_out = None if held_out is None else held_out[rows]
-        return cls(confusion.reshape(K, K), total, rows, true, predicted, probability, held_out)
+        return cls(confusion, total, rows, true, predicted, probability, held_out)
 
 
 def _held_out(estimate: CrossValidation | None, n: int) -> Array | None:

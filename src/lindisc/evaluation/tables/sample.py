@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lindisc.data.labels import positions_of
 from lindisc.data.source import Dataset, Source, concatenate
 from lindisc.linalg.rows import Array, dense, spread_positions
 
@@ -24,15 +25,15 @@ def sample_rows(source: Source, classes: Array, counts: Array) -> Dataset:
     )
     parts = []
     for chunk in source.chunks():
-        y = np.searchsorted(classes, chunk.classes)[chunk.y]
-        here = np.bincount(y, minlength=len(counts))
+        data = chunk.among(classes)
+        here = np.bincount(data.y, minlength=len(counts))
         k = np.searchsorted(np.cumsum(counts), wanted, side="right")
         ranks = wanted - numbered[k]
         found = (ranks >= 0) & (ranks < here[k])
-        by_class = np.argsort(y.astype(np.min_scalar_type(len(counts))), kind="stable")
+        by_class = np.concatenate(positions_of(data.y, len(counts)))
         rows = np.sort(by_class[((np.cumsum(here) - here)[k] + ranks)[found]])
         if len(rows):
-            parts.append(_on_host(replace(chunk, y=y, classes=classes).take(rows)))
+            parts.append(_on_host(data.take(rows)))
         numbered = numbered + here
     return concatenate(parts)
 
