@@ -12,7 +12,7 @@ from lindisc.criteria.closed_form import ClosedForm
 from lindisc.criteria.forms import ScatterForm, choose_form
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.criteria.spec import Solution, Spec
-from lindisc.data.source import Dataset, Source, naming_bad_values, require_classes
+from lindisc.data.source import Source, naming_bad_values, require_classes
 from lindisc.errors import InputError
 from lindisc.linalg.rows import Array
 from lindisc.model import Model
@@ -36,7 +36,7 @@ def uses_stats(spec: Spec, source: Source) -> bool:
     """Whether ``fit`` goes by way of the scatter statistics, and so reads the rows in blocks."""
     if not spec.closed_form or spec.basis is not None:
         return False
-    if spec.multiclass != "machine" and isinstance(source, Dataset) and source.margins is not None:
+    if spec.multiclass != "machine" and source.has_margins:
         return False
     return choose_form(source) is ScatterForm
 

@@ -72,13 +72,8 @@ class Expanded:
         """Whether the problem is solved from its scatter statistics."""
         if self.rows is None:
             return True
-        splits_margins = self.spec.multiclass != "machine" and self.has_margins
+        splits_margins = self.spec.multiclass != "machine" and self.rows.has_margins
         return self.spec.closed_form and not splits_margins and self._suits_stats()
-
-    @property
-    def has_margins(self) -> bool:
-        """Whether the rows have least squares' margins, which statistics do not hold."""
-        return isinstance(self.rows, Dataset) and self.rows.margins is not None
 
     @property
     def stats(self) -> ScatterStats:

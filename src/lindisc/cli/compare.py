@@ -86,7 +86,9 @@ def _specs(methods: Words) -> dict[str, "Spec"]:
 
 
 def _too_slow(n: int, d: int, n_classes: int) -> dict[str, str]:
-    work = n * d * (1 if n_classes == 2 else n_classes)
+    from lindisc.geometry.augmented import n_functions
+
+    work = n * d * n_functions(n_classes)
     return {name: _TOO_SLOW for name, most in _MOST_WORK.items() if work > most}
 
 

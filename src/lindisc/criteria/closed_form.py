@@ -56,6 +56,11 @@ def split_rows(rows: Source | None, classes: Array, sides: Array) -> Source | No
     return None if rows is None else MappedSource(rows, regroup, rows.shape[1])
 
 
+def is_estimated(option: float | str | None, form: Form) -> bool:
+    """Whether a shrinkage or a penalty is to be estimated from the rows."""
+    return option == "auto" or (option == "as-needed" and form.rows_are_scarce)
+
+
 def scarce_note(form: Form, remedy: str) -> Note:
     """Tell the user that a default regularised the fit."""
     return Note(f"{form.n:,.0f} rows are few for {form.dimension:,} columns, so {remedy}.")

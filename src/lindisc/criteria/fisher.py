@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from lindisc.criteria.closed_form import ClosedForm, scarce_note
+from lindisc.criteria.closed_form import ClosedForm, is_estimated, scarce_note
 from lindisc.criteria.forms import Form
 from lindisc.criteria.forms.base import PERFECT, WITHIN_FLOOR
 from lindisc.criteria.scatter import pooled_divisor
@@ -37,6 +37,10 @@ class Fisher(ClosedForm):
         check_number("shrinkage", self.shrinkage, 0, 1, words=("as-needed", "auto", None))
         check_number("n_components", self.n_components, 1, whole=True, words=(None,))
         object.__setattr__(self, "priors", _checked_priors(self.priors))
+
+    @property
+    def has_posteriors(self) -> bool:
+        return self.multiclass == "machine"
 
     def for_classes(self, present: Array) -> Self:
         if present.all():
@@ -67,7 +71,7 @@ class Fisher(ClosedForm):
 
     def shrinkage_for(self, form: Form) -> float:
         """The number γ that the ``shrinkage`` option stands for."""
-        if self.shrinkage == "auto" or (self.shrinkage == "as-needed" and form.rows_are_scarce):
+        if is_estimated(self.shrinkage, form):
             return oas(form)
         return 0.0 if self.shrinkage in (None, "as-needed") else float(self.shrinkage or 0)
 

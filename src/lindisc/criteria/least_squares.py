@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from lindisc.criteria.closed_form import ClosedForm, scarce_note
+from lindisc.criteria.closed_form import ClosedForm, is_estimated, scarce_note
 from lindisc.criteria.forms import Form, IterativeForm, form_of
 from lindisc.criteria.forms.base import Spectrum, signed
 from lindisc.criteria.iteration import check_seed
@@ -53,7 +53,7 @@ class LeastSquares(ClosedForm):
 
     def alpha_for(self, form: Form) -> float:
         """The number α that the ``alpha`` option stands for."""
-        if self.alpha == "auto" or (self.alpha == "as-needed" and form.rows_are_scarce):
+        if is_estimated(self.alpha, form):
             return generalised_cross_validation(form)
         return 0.0 if self.alpha == "as-needed" else float(self.alpha)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from lindisc.criteria.spec import Affine, Solution
 from lindisc.errors import listing
+from lindisc.geometry.augmented import n_functions
 from lindisc.linalg.rows import Array, beside, namespace
 
 # The details that speak for all planes together.
@@ -19,9 +20,7 @@ _OVERALL: dict[str, Any] = {"converged": all, "n_iter": max, "n_updates": sum}
 
 def n_planes(scheme: str, n_classes: int) -> int:
     """How many functions a scheme has."""
-    if n_classes == 2 or scheme == "ovo":
-        return n_classes * (n_classes - 1) // 2
-    return n_classes
+    return n_classes * (n_classes - 1) // 2 if scheme == "ovo" else n_functions(n_classes)
 
 
 def pairs(n_classes: int) -> tuple[Array, Array]:

@@ -66,6 +66,11 @@ class Spec(ABC):
         """Whether the scatter statistics determine the solution."""
         return False
 
+    @property
+    def has_posteriors(self) -> bool:
+        """Whether the scores are log posteriors."""
+        return False
+
     def for_classes(self, present: Array) -> Self:
         """The options for rows, such as a fold's, that have only the classes marked present."""
         return self

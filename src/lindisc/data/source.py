@@ -46,6 +46,11 @@ class Source(ABC):
         """Whether the chunks hold sparse rows."""
         return False
 
+    @property
+    def has_margins(self) -> bool:
+        """Whether the rows have least squares' margins, which statistics do not hold."""
+        return False
+
     @abstractmethod
     def chunks(self) -> Iterator["Dataset"]:
         """The rows, in order."""
@@ -125,6 +130,10 @@ class Dataset(Source):
     @property
     def sparse(self) -> bool:
         return is_sparse(self.X)
+
+    @property
+    def has_margins(self) -> bool:
+        return self.margins is not None
 
     @property
     def is_single(self) -> bool:

@@ -87,14 +87,13 @@ class ClosedFormDiscriminant(Discriminant):
     def _fit(self, spec: Spec, source: Source) -> Self:
         if spec.basis is not None:
             problem = fitting.expand(spec, source)
-            model, complete = fitting.fit_expanded(problem), not problem.has_margins
-            keep = complete and problem.uses_stats
+            model = fitting.fit_expanded(problem)
+            keep = problem.uses_stats and not source.has_margins
             return self._adopt(model, _batches_after(model, problem.stats) if keep else None)
         if not fitting.uses_stats(spec, source):
             return self._adopt(fitting.fit(spec, source))
         stats = fitting.gather_stats(spec, source)
-        complete = not isinstance(source, Dataset) or source.margins is None
-        batches = Batches.after(stats) if complete else None
+        batches = None if source.has_margins else Batches.after(stats)
         return self._adopt(fitting.fit_stats(spec, stats, source), batches)
 
     def _adopt(self, model: Model, batches: Batches | None = None) -> Self:

@@ -58,9 +58,8 @@ class FoldRun:
         self.classes = classes_of(self.source, self.folds)
         self._missing = np.zeros(len(self.classes), bool)
         self._unconverged: Counter[Note] = Counter()
-        self._merges = self.refit is None and fitting.uses_stats(self.spec, self.source)
-        if isinstance(self.source, Dataset) and self.source.margins is not None:
-            self._merges = False
+        plain = self.refit is None and not self.source.has_margins
+        self._merges = plain and fitting.uses_stats(self.spec, self.source)
 
     def map(self, finish: Callable[[Piece, Array], T]) -> Iterator[T]:
         """Apply ``finish`` to held-out rows and their scores, m × values × classes."""

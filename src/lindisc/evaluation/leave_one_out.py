@@ -17,6 +17,7 @@ from lindisc.evaluation.metrics import for_all_classes
 from lindisc.evaluation.problem import Problem
 from lindisc.evaluation.shortcuts import shortcut_for
 from lindisc.evaluation.shortcuts.path import Path, class_scores
+from lindisc.geometry.augmented import n_functions
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array, Rows, read, to_host
 from lindisc.linalg.threads import map_shares
@@ -74,7 +75,7 @@ def _one_problem(
     shortcut, data = shortcut_for(problem.spec), problem.data
     own = shortcut.value(problem.form) if values is None else None
     values = np.array([own]) if values is None else values
-    n, p = len(data.y), multiclass.n_planes("machine", len(data.classes))
+    n, p = len(data.y), n_functions(len(data.classes))
     example = finish(np.zeros((1, len(values), p)), data.y[:1])
     _require_room(n * example.size)
     out = np.empty((n, *example.shape[1:]), example.dtype)

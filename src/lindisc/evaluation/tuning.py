@@ -115,8 +115,7 @@ class Search:
         return row_merits(self.scoring, scores, y)
 
     def _areas(self, piece: Piece, scores: Array) -> list[float]:
-        gaussian = self.spec.method == "fisher" and self.spec.multiclass == "machine"
-        y, weights = piece.data.y, piece.data.weights
+        y, weights, gaussian = piece.data.y, piece.data.weights, self.spec.has_posteriors
         return [area_under_curve(s, y, weights, gaussian) for s in scores.swapaxes(0, 1)]
 
     def _average(self, totals: Array) -> Array:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lindisc import fitting
-from lindisc.criteria.fisher import Fisher
 from lindisc.criteria.spec import Spec
 from lindisc.data.source import Dataset, Source
 from lindisc.errors import Note
@@ -113,7 +112,7 @@ def _validate(
 
     in_memory = isinstance(source, Dataset)
     result = summarise(run.map(finish), folds.scheme, run.classes, len(folds), in_memory)
-    return replace(result, gaussian=_gaussian(spec), notes=run.notes)
+    return replace(result, gaussian=spec.has_posteriors, notes=run.notes)
 
 
 def _left_out(spec: Spec, data: Dataset, most_refits: float) -> CrossValidation:
@@ -124,7 +123,7 @@ def _left_out(spec: Spec, data: Dataset, most_refits: float) -> CrossValidation:
     notes = missing_note(data.classes[data.class_sizes()[1] == 1])
     if result.balanced_accuracy < 0.8 / len(data.classes):
         notes.append(Note(_BELOW_CHANCE))
-    return replace(result, gaussian=_gaussian(spec), notes=tuple(notes))
+    return replace(result, gaussian=spec.has_posteriors, notes=tuple(notes))
 
 
 def _held_out(rows: Array, folds: Array, data: Dataset, scores: Array) -> HeldOut:
@@ -140,10 +139,6 @@ def _tuner(method: Method, folds: Folds, groups: Array | None) -> Any:
         return replace(method, spec=spec).fit(rows, inner)
 
     return tune
-
-
-def _gaussian(spec: Spec) -> bool:
-    return isinstance(spec, Fisher) and spec.multiclass == "machine"
 
 
 def _errors(model: Model, data: Dataset) -> int:

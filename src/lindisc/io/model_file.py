@@ -90,7 +90,7 @@ def _check(model: Model) -> None:
         _check_expansion(model.expansion, d)
     width = d if model.expansion is None else model.expansion.width
     _check_affine(solution.planes, n_planes(model.spec.multiclass, K), width, "planes")
-    if model.spec.method == "fisher" and model.spec.multiclass == "machine":
+    if model.spec.has_posteriors:
         assert solution.axes is not None, "the axes are missing"
         _check_affine(solution.axes, min(len(solution.axes.offsets), K - 1), width, "axes")
     else:

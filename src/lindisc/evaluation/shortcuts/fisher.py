@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from lindisc.criteria.closed_form import is_estimated
 from lindisc.criteria.fisher import oas_intensity, ridge_and_divisor, shrinkage_as_ridge
 from lindisc.criteria.forms import Form
 from lindisc.criteria.scatter import pooled_divisor
@@ -40,10 +41,9 @@ class FisherShortcut(Shortcut):
         return np.append(steps, np.arange(1, 11) / 10)
 
     def values(self, basis: Eigenbasis, means: Array, counts: Array) -> Array:
-        form, option, values = basis.form, self.spec.shrinkage, basis.values
+        form, values = basis.form, basis.values
         d, freedom = form.dimension, form.n - len(form.classes)
-        estimated = option == "auto" or (option == "as-needed" and form.rows_are_scarce)
-        if not estimated or d < 2 or freedom <= 0:
+        if not is_estimated(self.spec.shrinkage, form) or d < 2 or freedom <= 0:
             return np.full(len(means), self.value(form))
         B = means * np.sqrt(counts)[..., None]
         between = np.square(B).sum(axis=1)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from lindisc.criteria.closed_form import is_estimated
 from lindisc.criteria.forms import Form, GramForm, ScatterForm
 from lindisc.criteria.forms.base import Spectrum, signed
 from lindisc.criteria.least_squares import least_gcv, mean_eigenvalue
@@ -36,8 +37,8 @@ class LeastSquaresShortcut(Shortcut):
         return np.logspace(least, 2, 3 * (2 - least) + 1) * (mean_eigenvalue(form()) or 1)
 
     def values(self, basis: Eigenbasis, means: Array, counts: Array) -> Array:
-        form, option = basis.form, self.spec.alpha
-        if option != "auto" and not (option == "as-needed" and form.rows_are_scarce):
+        form = basis.form
+        if not is_estimated(self.spec.alpha, form):
             return np.full(len(means), self.value(form))
         real = basis.values > RANK_TOLERANCE * basis.values.max(initial=0)
         values, totals, weight = basis.values[real], signed(counts), form.counts.sum()

@@ -12,6 +12,7 @@ from lindisc.criteria.spec import Affine, Solution
 from lindisc.errors import Note
 from lindisc.evaluation.shortcuts import shortcut_for
 from lindisc.evaluation.shortcuts.eigenbasis import total_basis
+from lindisc.geometry.augmented import n_functions
 from lindisc.linalg.rows import Array, Rows, to_host
 from lindisc.model import Model
 
@@ -58,7 +59,7 @@ class Path(ClosedForm):
     def _at_once(self, form: Form) -> tuple[Array, Array, Array]:
         """Weights (p × values × d), offsets, and which values they are good for."""
         K, d, n_values = len(form.classes), len(form.columns.factor), len(self.values)
-        p = multiclass.n_planes("machine", K)
+        p = n_functions(K)
         if isinstance(form, IterativeForm) or max(form.dimension, 32) < K or not form.dimension:
             return np.empty((p, n_values, d)), np.empty((p, n_values)), np.zeros(n_values, bool)
         basis = total_basis(form)
