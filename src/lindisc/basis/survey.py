@@ -14,7 +14,7 @@ from lindisc.criteria.scatter_pass import require_measurable
 from lindisc.data.matrix import require_finite
 from lindisc.data.source import Dataset, Source, require_classes
 from lindisc.linalg.rows import Array, Rows, dense, is_sparse, map_blocks, read
-from lindisc.linalg.standardized import Standardized
+from lindisc.linalg.standardized import Standardized, merged_moments, scale_factor
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,17 +66,16 @@ class Survey:
     @property
     def factor(self) -> Array:
         """1/(standard deviation), and 0 for a constant column."""
-        spread = np.sqrt(self.variance)
-        return np.divide(1, spread, out=np.zeros(len(spread)), where=spread > 0)
+        return scale_factor(self.variance)
 
     def __add__(self, other: "Survey") -> "Survey":
         if self.weight == 0 or other.weight == 0:
             return self if self.weight else other
-        weight, gap = self.weight + other.weight, other.mean - self.mean
+        weight = self.weight + other.weight
         share = other.weight / weight
-        variance = (1 - share) * (self.variance + share * gap * gap) + share * other.variance
+        mean, variance = merged_moments(self.mean, self.variance, other.mean, other.variance, share)
         sample = self.sample and other.sample and self.sample + other.sample
-        return Survey(weight, self.mean + share * gap, variance, sample)
+        return Survey(weight, mean, variance, sample)
 
 
 def _survey(n_sampled: int, keys: Array | None, chunk: Dataset) -> Survey:

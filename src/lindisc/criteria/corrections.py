@@ -16,7 +16,7 @@ import numpy as np
 
 from lindisc.criteria.iteration import rates, remember
 from lindisc.criteria.values import perceptron_terms, relaxation_terms
-from lindisc.criteria.working_rows import Moments, WorkingRows, not_finite
+from lindisc.criteria.working_rows import ColumnMoments, WorkingRows, not_finite
 from lindisc.data.source import Dataset
 from lindisc.geometry.augmented import duel_scores, duel_totals
 from lindisc.linalg.rows import Array, spread_positions
@@ -41,7 +41,7 @@ class PerceptronState:
     weights: Array
     lag: Array | None = None
     pocket: Array | None = None
-    moments: Moments | None = None
+    moments: ColumnMoments | None = None
     passes: int = 0
     visits: int = 0
     updates: int = 0

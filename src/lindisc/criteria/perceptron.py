@@ -19,7 +19,7 @@ from lindisc.criteria.single_sample import SingleSample
 from lindisc.criteria.spec import Solution, Spec
 from lindisc.criteria.sweep import Layout
 from lindisc.criteria.training import Passes, one_pass, train
-from lindisc.criteria.working_rows import Moments, WorkingRows, in_memory
+from lindisc.criteria.working_rows import ColumnMoments, WorkingRows, in_memory
 from lindisc.data.source import Dataset
 from lindisc.errors import InputError
 from lindisc.geometry.augmented import n_functions
@@ -171,8 +171,8 @@ def _problems(
 
 
 def _rows(
-    data: Dataset, standardize: bool, earlier: Moments | None
-) -> tuple[WorkingRows, Moments | None]:
+    data: Dataset, standardize: bool, earlier: ColumnMoments | None
+) -> tuple[WorkingRows, ColumnMoments | None]:
     """The working rows, and the moments of all rows so far. A duel's batch may have none."""
     if not standardize or (earlier is None and len(data.y) == 0):
         return WorkingRows.of(data, False), None

@@ -23,11 +23,11 @@ from lindisc.linalg.rows import (
     read,
     to_host,
 )
-from lindisc.linalg.standardized import Standardized, squared
+from lindisc.linalg.standardized import Standardized, merged_moments, scale_factor, squared
 
 _COPIED_CELLS = 2**22  # up to here, repeated products are quicker from a standardised copy
 
-Moments: TypeAlias = tuple[float, Array, Array]
+ColumnMoments: TypeAlias = tuple[float, Array, Array]
 """The total weight of some rows, and each column's mean and variance."""
 
 
@@ -55,18 +55,15 @@ class WorkingRows:
         return cls(columns)
 
     @classmethod
-    def after(cls, earlier: Moments, data: Dataset) -> "WorkingRows":
+    def after(cls, earlier: ColumnMoments, data: Dataset) -> "WorkingRows":
         """A batch's rows, standardised by the moments of these and all earlier rows together."""
         n_before, centre, variance = earlier
         X, shift = data.X, centre
         if len(data.y):
             batch, n = cls.of(data, True).columns, data.class_weights().sum()
             X, shift, share = batch.X, batch.shift, n / (n + n_before)
-            gap = batch.centre - centre
-            variance = (1 - share) * (variance + share * gap * gap) + share * batch.variance
-            centre = centre + share * gap
-        factor = np.divide(1, np.sqrt(variance), out=np.zeros(len(centre)), where=variance > 0)
-        return cls(Standardized(X, shift, centre - shift, factor, variance))
+            centre, variance = merged_moments(centre, variance, batch.centre, batch.variance, share)
+        return cls(Standardized(X, shift, centre - shift, scale_factor(variance), variance))
 
     @property
     def width(self) -> int:

@@ -16,6 +16,7 @@ from lindisc.errors import InputError, NotFiniteError
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import (
     Array,
+    MappedRows,
     Rows,
     SubsetRows,
     dense,
@@ -198,6 +199,16 @@ class Dataset(Source):
         """The two-class problem in which class k is on side ``sides[k]``: 0, 1, or -1 for out."""
         data = replace(self, y=sides.astype(np.intp)[self.y], classes=np.arange(2))
         return data if sides.min() >= 0 else data.take(np.flatnonzero(data.y >= 0))
+
+
+def projected(source: Source, centre: Array, T: Array) -> Source:
+    """The rows (x − centre) T, worked out block by block."""
+
+    def along(chunk: Dataset) -> Dataset:
+        X = MappedRows(chunk.X, lambda block: (dense(block) - centre) @ T, T.shape[1])
+        return replace(chunk, X=X, names=None)
+
+    return source.map(along, T.shape[1])
 
 
 def concatenate(chunks: list[Dataset]) -> Dataset:

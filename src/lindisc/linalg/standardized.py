@@ -74,6 +74,19 @@ def _sparse_moments(X: Any, w: Array) -> tuple[Array, Array]:
     return totals[:, 0].copy(), totals[:, 1]
 
 
+def merged_moments(
+    mean: Array, variance: Array, other_mean: Array, other_variance: Array, share: float
+) -> tuple[Array, Array]:
+    """The columns' means and variances over two sets of rows, the other having this share."""
+    gap = other_mean - mean
+    return mean + share * gap, (1 - share) * (variance + share * gap * gap) + share * other_variance
+
+
+def scale_factor(variance: Array) -> Array:
+    """1/(standard deviation), and 0 for a constant column."""
+    return np.divide(1, np.sqrt(variance), out=np.zeros(len(variance)), where=variance > 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Standardized:
     """The matrix Z = (X − centre) · factor, column by column.

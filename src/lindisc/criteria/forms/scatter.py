@@ -8,9 +8,9 @@ import numpy as np
 
 from lindisc.criteria.forms.base import Columns, Form, Regression, Spectrum, Subspace, signed
 from lindisc.criteria.scatter import ScatterStats
-from lindisc.data.source import Dataset, Source
+from lindisc.data.source import Dataset, Source, projected
 from lindisc.errors import Note
-from lindisc.linalg.rows import Array, MappedRows, dense
+from lindisc.linalg.rows import Array, dense
 from lindisc.linalg.whiten import RANK_TOLERANCE, orthonormal, shortest, whiten
 
 # Past this condition the scatter has lost half its digits, and the rows are read again.
@@ -116,12 +116,7 @@ class ScatterForm(Form):
         """Measure the rows again along A, where they are well conditioned (CholeskyQR2)."""
         assert self.rows is not None
         centre, T = self.columns.centre, self.widen(A * self._factor[:, None])
-
-        def along(chunk: Dataset) -> Dataset:
-            X = MappedRows(chunk.X, lambda block: (dense(block) - centre) @ T, T.shape[1])
-            return replace(chunk, X=X, names=None)
-
-        again, penalty = ScatterStats.of(self.rows.map(along, T.shape[1])), ridge * (A.T @ A)
+        again, penalty = ScatterStats.of(projected(self.rows, centre, T)), ridge * (A.T @ A)
         B, more_null, _ = whiten(again.total + penalty, rescale=False)
         within = B.T @ (again.within + penalty) @ B
         return Whitened(A @ B, again.deviations @ B, within, np.hstack([null, A @ more_null]), True)

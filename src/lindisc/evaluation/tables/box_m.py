@@ -1,15 +1,13 @@
 """Box's test that the classes share one covariance: M = Σ (n_c − 1)(log|Σ| − log|Σ_c|)."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from lindisc.criteria.forms import ScatterForm
 from lindisc.criteria.scatter import ScatterStats
-from lindisc.data.source import Dataset
+from lindisc.data.source import projected
 from lindisc.evaluation.tables.measured import Measured
 from lindisc.evaluation.tables.table import COUNT, P_VALUE, TEXT, Column, Table
-from lindisc.linalg.rows import Array, MappedRows, dense
+from lindisc.linalg.rows import Array
 from lindisc.linalg.whiten import RANK_TOLERANCE
 
 TITLE = "Box's M"
@@ -77,12 +75,7 @@ def _regular_scatters(data: Measured) -> Array:
     if not data.ill_conditioned:
         scatters = np.asarray(data.form.stats.class_scatters)
         return scatters if data.rank == len(data.names) else T.T @ scatters @ T
-
-    def along(chunk: Dataset) -> Dataset:
-        X = MappedRows(chunk.X, lambda block: (dense(block) - centre) @ T, data.rank)
-        return replace(chunk, X=X, names=None)
-
-    again = ScatterStats.of(data.source.map(along, data.rank), per_class=True)
+    again = ScatterStats.of(projected(data.source, centre, T), per_class=True)
     return np.asarray(again.class_scatters)
 
 
