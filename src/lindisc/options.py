@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lindisc.errors import InputError
 
@@ -44,6 +45,30 @@ def check_number(
         span = f"strictly between {low:g} and {high:g}" if strict else f"from {low:g} to {high:g}"
     kind = "a whole number" if whole else "a number"
     raise _refusal(name, value, [f"{kind} {span}", *map(repr, words)])
+
+
+def check_seed(random_state: Any) -> None:
+    """Require a seed, None, or a NumPy generator."""
+    if not isinstance(random_state, np.random.RandomState | np.random.Generator):
+        check_number("random_state", random_state, whole=True, words=(None,))
+
+
+def seed_of(random_state: Any) -> int:
+    """The number to seed with. None, like a number, gives the same one each time."""
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(8))
+    return int(random_state or 0) % 2**64
+
+
+def finite_array(name: str, values: Any) -> NDArray[np.float64]:
+    """A caller's numbers, such as weights, as a float64 array."""
+    try:
+        array = np.array(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold numbers.") from error
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} must be finite, but it contains NaN or infinity.")
+    return array
 
 
 def _is_among(value: Any, words: tuple[str | None, ...]) -> bool:

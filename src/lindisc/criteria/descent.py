@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lindisc.criteria.iteration import History, rates, remember, seed_of
+from lindisc.criteria.iteration import History, rates, remember
 from lindisc.criteria.spec import Solution
 from lindisc.criteria.sweep import Layout, Sample, aligned_zeros
 from lindisc.criteria.working_rows import WorkingRows, in_memory
@@ -20,6 +20,7 @@ from lindisc.data.source import Dataset
 from lindisc.errors import InputError, Note
 from lindisc.linalg.rows import Array
 from lindisc.linalg.threads import row_blocks
+from lindisc.options import seed_of
 from lindisc.progress import track
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -79,19 +79,6 @@ def rates(rate: Rate, first: int, count: int, high: float = math.inf, needed: in
             check_number(f"learning_rate({k})", value, 0, high, strict=True)
         values.append(value)
     return np.array(values, dtype=np.float64)
-
-
-def check_seed(random_state: Any) -> None:
-    """Require a seed, None, or a NumPy generator."""
-    if not isinstance(random_state, np.random.RandomState | np.random.Generator):
-        check_number("random_state", random_state, whole=True, words=(None,))
-
-
-def seed_of(random_state: Any) -> int:
-    """A seed for the order of the rows. None, like a number, gives the same one each time."""
-    if isinstance(random_state, np.random.RandomState | np.random.Generator):
-        return int.from_bytes(random_state.bytes(8))
-    return int(random_state or 0) % 2**64
 
 
 class OverlapTest:

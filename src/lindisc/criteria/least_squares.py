@@ -8,11 +8,10 @@ import numpy as np
 from lindisc.criteria.closed_form import ClosedForm, is_estimated, scarce_note
 from lindisc.criteria.forms import Form, IterativeForm, form_of
 from lindisc.criteria.forms.base import Spectrum, signed
-from lindisc.criteria.iteration import check_seed
 from lindisc.criteria.spec import Solution
 from lindisc.data.source import Dataset
 from lindisc.linalg.rows import Array
-from lindisc.options import check_choice, check_flag, check_number
+from lindisc.options import check_choice, check_flag, check_number, check_seed
 
 # Penalties that generalised cross-validation tries, as multiples of the mean eigenvalue.
 _GCV_GRID = np.logspace(-4, 3, 57)

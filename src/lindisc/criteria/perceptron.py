@@ -14,7 +14,7 @@ import numpy as np
 
 from lindisc.criteria import multiclass
 from lindisc.criteria.corrections import PerceptronState, Problem, batch_pass
-from lindisc.criteria.iteration import Rate, check_seed, seed_of
+from lindisc.criteria.iteration import Rate
 from lindisc.criteria.single_sample import SingleSample
 from lindisc.criteria.spec import Solution, Spec
 from lindisc.criteria.sweep import Layout
@@ -26,7 +26,7 @@ from lindisc.geometry.augmented import n_functions
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array
 from lindisc.linalg.threads import map_threads, n_threads
-from lindisc.options import check_choice, check_flag, check_number
+from lindisc.options import check_choice, check_flag, check_number, check_seed, seed_of
 
 _Course: TypeAlias = Callable[[list[Problem], Passes], list[Solution]]
 _Origin: TypeAlias = PerceptronState | Array  # where training left off, or starting weights

@@ -9,7 +9,7 @@ from lindisc.data.matrix import as_rows, require_finite
 from lindisc.data.source import require_classes
 from lindisc.errors import InputError
 from lindisc.linalg.rows import Array, Rows, is_sparse, map_blocks
-from lindisc.options import check_number
+from lindisc.options import check_number, finite_array
 
 
 def perceptron_criterion(a: Any, Z: Any, margin: float = 0.0) -> float:
@@ -109,14 +109,3 @@ def _vector(name: str, values: Any, size: int, each: str) -> Array:
     if vector.size != size:
         raise InputError(f"{name} must have {size:,} values, one a {each}; got {vector.size:,}.")
     return vector
-
-
-def finite_array(name: str, values: Any) -> Array:
-    """A caller's numbers, such as weights, as a float64 array."""
-    try:
-        array = np.array(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must hold numbers.") from error
-    if not np.isfinite(array).all():
-        raise InputError(f"{name} must be finite, but it contains NaN or infinity.")
-    return array

@@ -13,7 +13,6 @@ from lindisc.basis.problems import for_batches, pose
 from lindisc.criteria.iteration import Rate
 from lindisc.criteria.perceptron import Perceptron
 from lindisc.criteria.spec import Solution
-from lindisc.criteria.values import finite_array
 from lindisc.data.labels import encode_labels
 from lindisc.data.source import Dataset, naming_bad_values, require_classes
 from lindisc.errors import InputError
@@ -21,6 +20,7 @@ from lindisc.estimators.base import Discriminant
 from lindisc.estimators.closed_form import require_among
 from lindisc.linalg.rows import Array
 from lindisc.model import Model
+from lindisc.options import finite_array
 
 # The options that give a saved state its meaning.
 _FIXED_BETWEEN_BATCHES = ("rule", "keep", "multiclass", "standardize", "basis")

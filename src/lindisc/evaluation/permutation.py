@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from lindisc.criteria.iteration import check_seed, seed_of
 from lindisc.criteria.spec import Spec
 from lindisc.data.matrix import require_finite
 from lindisc.data.source import Dataset, Source, require_classes
@@ -20,7 +19,7 @@ from lindisc.evaluation.shuffles import Shuffles
 from lindisc.evaluation.validation import Method, cross_validate
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array
-from lindisc.options import check_number
+from lindisc.options import check_number, check_seed, seed_of
 from lindisc.progress import track
 
 Accuracy = Callable[[Array, ListedFolds | None], float]

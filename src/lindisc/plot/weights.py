@@ -10,11 +10,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 
 from lindisc import separation
-from lindisc.criteria.values import finite_array
 from lindisc.errors import InputError
 from lindisc.geometry.augmented import sign_normalize
 from lindisc.linalg.rows import Array, dense, spread_positions
-from lindisc.options import check_number
+from lindisc.options import check_number, finite_array
 from lindisc.plot import inputs, style
 from lindisc.plot.criteria import history_of
 
