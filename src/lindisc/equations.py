@@ -11,7 +11,7 @@ from lindisc.basis.kernel_values import KernelValues
 from lindisc.basis.polynomial import Monomials
 from lindisc.criteria import multiclass
 from lindisc.criteria.spec import Affine
-from lindisc.data.coding import natural_order
+from lindisc.data.spelling import natural_order
 from lindisc.linalg.rows import Array, Rows, dense, read, spread_positions
 from lindisc.model import Model
 from lindisc.text import WIDTH, literal, paragraph

@@ -3,7 +3,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from lindisc.data.coding import Coding, natural_order
+from lindisc.data.coding import Coding
+from lindisc.data.spelling import natural_order
 from lindisc.errors import InputError
 
 CODING = Coding(("x", "site", "dose"), (("site", ("café", "z")), ("dose", ("01", "02"))), "kind")

@@ -9,7 +9,7 @@ import numpy as np
 from lindisc.cli.confusion import accuracy_line, in_natural_order, show_confusion
 from lindisc.cli.reading import describe, reading_json
 from lindisc.criteria.scatter import ScatterStats
-from lindisc.data.coding import natural_order
+from lindisc.data.spelling import natural_order
 from lindisc.equations import equations_json, show_equations
 from lindisc.errors import Note, listing
 from lindisc.evaluation.results import CrossValidation

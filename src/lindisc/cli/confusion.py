@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lindisc.data.coding import natural_order
+from lindisc.data.spelling import natural_order
 from lindisc.evaluation.metrics import commonest_errors
 from lindisc.linalg.rows import Array
 from lindisc.text import grid, plural

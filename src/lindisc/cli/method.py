@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any
 
 from lindisc.cli.options import option
-from lindisc.data.coding import as_text, natural_order
+from lindisc.data.spelling import as_text, naturally_sorted
 from lindisc.errors import InputError, listing
 from lindisc.methods import METHODS, spec_class
 
@@ -83,7 +83,7 @@ def _priors(text: str, classes: list[str]) -> tuple[float, ...] | str:
     """In the model's order of classes. Bare numbers come in the order in which we show them."""
     if text == "equal":
         return text
-    shown = [classes[at] for at in natural_order(classes)]
+    shown = naturally_sorted(classes)
     entries = [entry.rpartition("=") for entry in text.split(",")]
     labels = [as_text(label) for label, _, _ in entries] if "=" in text else shown
     values = [number_or_word(value) for _, _, value in entries]

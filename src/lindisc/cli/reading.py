@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from lindisc.data.coding import natural_order
+from lindisc.data.spelling import natural_order
 from lindisc.errors import listing
 from lindisc.text import grid, paragraph, plural
 

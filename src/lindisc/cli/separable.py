@@ -91,7 +91,7 @@ def _verdicts(
 
 def _split(chosen: list[str], labels: list[str]) -> "Split":
     """The last class named, or the later in natural order, is the positive side."""
-    from lindisc.data.coding import natural_order
+    from lindisc.data.spelling import natural_order
     from lindisc.geometry.problem import Split
 
     for label in chosen:

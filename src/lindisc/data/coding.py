@@ -1,15 +1,13 @@
 """How the columns of a table become the features of a model."""
 
-import math
-import re
-import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from lindisc.data.matrix import as_rows
+from lindisc.data.spelling import as_text, find_texts, match_names
 from lindisc.errors import InputError, listing
 from lindisc.linalg.rows import Array, dense
 
@@ -102,70 +100,3 @@ def factorize(series: Any) -> tuple[list[Any], Array]:
     first = text.is_first_distinct() & text.is_not_null()
     codes = text.cast(pl.Enum(text.filter(first))).to_physical().cast(pl.Int32).fill_null(-1)
     return series.filter(first).to_list(), codes.to_numpy()
-
-
-def as_text(value: Any) -> str:
-    """A name, label or category as typed, apart from trimming and Unicode normalisation."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return unicodedata.normalize("NFC", str(value)).strip()
-
-
-def loosely(text: str) -> str | float:
-    """What is left of a text without its case, or without the spelling of the number in it."""
-    try:
-        number = float(text)
-    except ValueError:
-        number = math.nan
-    return number if abs(number) < 2**53 else unicodedata.normalize("NFKC", text).casefold()
-
-
-def find_texts(values: Iterable[Any], texts: Sequence[str], exactly: bool = True) -> Array:
-    """Each value's position among the texts, or -1.
-
-    Numbers and booleans have lost their spelling, so 1 finds ``01`` if there is no ``1``.
-    Unless ``exactly``, text is given the same benefit.
-    """
-    exact = {text: at for at, text in enumerate(texts)}
-    loose: dict[str | float, int] = {}
-    for at, key in enumerate(map(loosely, texts)):
-        loose[key] = -1 if key in loose else at
-
-    def find(value: Any) -> int:
-        text = as_text(value)
-        spelled = exactly and isinstance(value, str)
-        return exact.get(text, -1 if spelled else loose.get(loosely(text), -1))
-
-    return np.array([find(value) for value in values], dtype=np.intp)
-
-
-def match_names(wanted: Iterable[str], names: Iterable[Any]) -> dict[str, Any]:
-    """Each wanted name that is among ``names``, and its spelling there.
-
-    Padding never matters, and case matters only where it tells two columns apart.
-    """
-    wanted, exact = list(wanted), {as_text(name): name for name in names}
-    folded: dict[str, list[Any]] = {}
-    for text in exact.keys() - set(wanted):
-        folded.setdefault(text.casefold(), []).append(exact[text])
-    matches = {}
-    for name in wanted:
-        text = as_text(name)
-        options = [exact[text]] if text in exact else folded.pop(text.casefold(), [])
-        if len(options) == 1:
-            matches[name] = options[0]
-    return matches
-
-
-def natural_order(labels: Iterable[Any]) -> list[int]:
-    """The positions of labels as a person would sort them: -1, 2, 10, a2, a10."""
-    texts = [str(label) for label in labels]
-
-    def key(at: int) -> tuple[Any, ...]:
-        loose = loosely(texts[at])
-        if isinstance(loose, float):
-            return 0, loose, texts[at]
-        pieces = re.split(r"([0-9]{1,18})", loose)
-        return 1, [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)], texts[at]
-
-    return sorted(range(len(texts)), key=key)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lindisc.data.coding import natural_order
 from lindisc.data.labels import positions_of
+from lindisc.data.spelling import natural_order
 from lindisc.errors import InputError, Note, listing
 from lindisc.evaluation import metrics
 from lindisc.linalg.memory import require_memory

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lindisc.data.coding import loosely
+from lindisc.data.spelling import loosely
 from lindisc.errors import InputError, Note, listing
 from lindisc.io.profile import MIXED
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from lindisc.data.coding import as_text, loosely
+from lindisc.data.spelling import as_text, loosely
 from lindisc.errors import InputError, Note
 from lindisc.io.cells import Cells
 from lindisc.io.table import SAMPLE_ROWS, Table, column_names, sample_length

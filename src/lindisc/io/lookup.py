@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from lindisc.data.coding import as_text, match_names
+from lindisc.data.spelling import as_text, match_names
 from lindisc.errors import InputError, listing
 from lindisc.io.table import Table
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from lindisc.data.coding import Coding, match_names
+from lindisc.data.coding import Coding
+from lindisc.data.spelling import match_names
 from lindisc.errors import InputError, Note, listing
 from lindisc.io.lookup import find_column, find_columns, suggest
 from lindisc.io.options import ColumnOptions

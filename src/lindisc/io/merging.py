@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from lindisc.criteria.scatter import ScatterStats
-from lindisc.data.coding import Coding, natural_order
+from lindisc.data.coding import Coding
+from lindisc.data.spelling import naturally_sorted
 from lindisc.errors import InputError, listing
 from lindisc.io.stats_file import read_stats
 
@@ -39,9 +40,8 @@ def _unite(first: Coding, second: Coding) -> Coding:
         )
     if first.target != second.target:
         raise InputError(f"Their targets are {second.target!r} and {first.target!r}.")
-    unions = {column: list({*levels[column], *more[column]}) for column in levels}
-    ordered = ((c, tuple(v[at] for at in natural_order(v))) for c, v in unions.items())
-    return replace(first, categories=tuple(ordered))
+    unions = ((column, naturally_sorted({*levels[column], *more[column]})) for column in levels)
+    return replace(first, categories=tuple(unions))
 
 
 def _recode(stats: ScatterStats, old: Coding, new: Coding) -> ScatterStats:

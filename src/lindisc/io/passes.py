@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lindisc.data.coding import as_text, match_names
+from lindisc.data.spelling import as_text, match_names
 from lindisc.errors import InputError
 from lindisc.io.ahead import ahead
 from lindisc.io.census import Census, require_discrete

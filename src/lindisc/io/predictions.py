@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lindisc.data.coding import as_text, find_texts, natural_order
+from lindisc.data.spelling import as_text, find_texts, natural_order
 from lindisc.errors import InputError, Note, listing
 from lindisc.io.ahead import ahead
 from lindisc.io.formats import list_files, open_table, reading

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lindisc.data.coding import Coding, natural_order
+from lindisc.data.coding import Coding
 from lindisc.data.source import Dataset, Source, concatenate
+from lindisc.data.spelling import naturally_sorted
 from lindisc.errors import InputError, Note
 from lindisc.io import spool
 from lindisc.io.ahead import ahead
@@ -133,8 +134,7 @@ class FileSource(Source):
             low, high = self._indices
             require_memory(200 * high, f"A model of {high:,} columns", "Renumber the indices.")
             return Coding(tuple(map(str, range(low, high + 1))), target=roles.target)
-        seen = {column: list(self._reading.texts[column]) for column in roles.categorical}
-        levels = tuple((c, tuple(v[at] for at in natural_order(v))) for c, v in seen.items())
+        levels = tuple((c, naturally_sorted(self._reading.texts[c])) for c in roles.categorical)
         return Coding(roles.columns, levels, roles.target, first.names)
 
     def _parts(self) -> Iterator[Part]:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lindisc.data.coding import as_text, factorize
+from lindisc.data.coding import factorize
+from lindisc.data.spelling import as_text
 from lindisc.errors import InputError, Note
 from lindisc.io.cells import GROUPED, parse_numbers
 from lindisc.io.options import FileOptions

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
 
-from lindisc.data.coding import natural_order
+from lindisc.data.spelling import natural_order
 from lindisc.linalg.rows import Array
 from lindisc.text import literal
 

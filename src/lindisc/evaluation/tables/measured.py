@@ -9,9 +9,9 @@ from lindisc.criteria.forms import Form, ScatterForm, choose_form, form_of
 from lindisc.criteria.forms.base import WITHIN_FLOOR
 from lindisc.criteria.forms.scatter import Whitened
 from lindisc.criteria.scatter import ScatterStats
-from lindisc.data.coding import natural_order
 from lindisc.data.matrix import name_columns
 from lindisc.data.source import Source
+from lindisc.data.spelling import natural_order
 from lindisc.evaluation.tables.table import TEXT, Column
 from lindisc.linalg.rows import Array
 
