@@ -11,10 +11,11 @@ from lindisc.basis.kernel_values import KernelValues
 from lindisc.basis.polynomial import Monomials
 from lindisc.criteria import multiclass
 from lindisc.criteria.spec import Affine
+from lindisc.data.matrix import shown_names
 from lindisc.data.spelling import natural_order
 from lindisc.linalg.rows import Array, Rows, dense, read, spread_positions
 from lindisc.model import Model
-from lindisc.text import WIDTH, literal, paragraph
+from lindisc.text import WIDTH, literal, paragraph, symbol
 
 _MOST_TERMS = 600
 _MOST_FUNCTIONS = 30
@@ -59,8 +60,8 @@ class Equations:
 
     def rounded(self, digits: int) -> "Equations":
         """As they are when printed."""
-        cut = np.vectorize(lambda value: float(f"{value:.{digits}g}"), otypes=[float])
-        return replace(self, constants=cut(self.constants), weights=cut(self.weights))
+        constants, weights = as_printed(self.constants, digits), as_printed(self.weights, digits)
+        return replace(self, constants=constants, weights=weights)
 
     def values(self, X: Rows) -> Array:
         """Each function at each row."""
@@ -82,7 +83,7 @@ def show_equations(model: Model, X: Rows, seen_all: bool, whole: bool) -> list[s
             f"{model.expansion.width:,} training rows, which a saved model holds."
         )
     equations = Equations.of(model)
-    names: Sequence[str] = model.names or [f"x{j + 1}" for j in range(model.n_columns)]
+    names: Sequence[str] = shown_names(model.names, model.n_columns)
     if model.expansion is not None:
         sample = spread_positions(X.shape[0], max(20, 2**22 // model.expansion.width))
         seen_all &= len(sample) == X.shape[0]
@@ -155,9 +156,12 @@ def equation(
 
 
 def _symbol(name: str) -> str:
-    """A name in brackets, if it could be taken for a number or for arithmetic."""
-    plain = isinstance(name, Term) or name.replace(".", "_").isidentifier()
-    return literal(name if plain else f"[{name}]")
+    return literal(name if isinstance(name, Term) else symbol(name))
+
+
+def as_printed(values: Array, digits: int) -> Array:
+    """The numbers that a reader of so many significant digits gets."""
+    return np.vectorize(lambda value: float(f"{value:.{digits}g}"), otypes=[float])(values)
 
 
 def digits_needed(equations: Equations, X: Rows, seen_all: bool) -> int:

@@ -26,23 +26,34 @@ def plural(n: int, word: str) -> str:
     return f"{n:,} {word}{'' if n == 1 else 'es' if word.endswith('s') else 's'}"
 
 
+def symbol(name: str) -> str:
+    """A name for an equation: in brackets, if it could be taken for a number or for arithmetic."""
+    return name if name.replace(".", "_").isidentifier() else f"[{name}]"
+
+
+def panels(widths: Sequence[int], page: int) -> list[list[int]]:
+    """Deal a table's columns into panels that fit the page, each led by the first column."""
+    dealt = [[0]]
+    for at in range(1, len(widths)):
+        if len(dealt[-1]) > 1 and sum(widths[j] for j in [*dealt[-1], at]) > page:
+            dealt.append([0])
+        dealt[-1].append(at)
+    return dealt
+
+
 def grid(header: Sequence[object], rows: Iterable[Sequence[object]]) -> list[str]:
     """The lines of a table, with the first column flush left and the others flush right.
 
     A table too wide for the page goes on below, with its first column repeated.
     """
-    first, *others = (
+    columns = [
         _aligned([literal(cell) for cell in column], left=at == 0)
         for at, column in enumerate(zip(header, *rows, strict=True))
-    )
-    panels = [[first]]
-    for column in others:
-        if len(panels[-1]) > 1 and sum(_cells(c[0]) + 2 for c in [*panels[-1], column]) > WIDTH:
-            panels.append([first])
-        panels[-1].append(column)
+    ]
     lines: list[str] = []
-    for panel in panels:
-        lines += ["", *(("  " + "  ".join(row)).rstrip() for row in zip(*panel, strict=True))]
+    for panel in panels([_cells(column[0]) + 2 for column in columns], WIDTH):
+        cells = zip(*(columns[j] for j in panel), strict=True)
+        lines += ["", *(("  " + "  ".join(row)).rstrip() for row in cells)]
     return lines[1:]
 
 

@@ -11,12 +11,13 @@ import numpy as np
 from lindisc.basis.base import Basis, Expansion, Term
 from lindisc.basis.survey import Survey
 from lindisc.criteria.spec import Affine
-from lindisc.data.matrix import Names
+from lindisc.data.matrix import Names, shown_names
 from lindisc.data.source import Source
 from lindisc.errors import InputError
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array, Rows, dense
 from lindisc.options import check_flag, check_number
+from lindisc.text import symbol
 
 # Where (mean/sd)^degree is past this, the top power's own shape is lost in that of the lower ones.
 _FAR = 1e5
@@ -162,13 +163,12 @@ class Monomials(Expansion):
         return replace(self, centre=np.zeros(self.n_columns), factor=np.ones(self.n_columns))
 
     def _named(self, centre: Array) -> tuple[str, ...]:
-        names = self.names or [f"x{j + 1}" for j in range(self.n_columns)]
-        symbols = [name if name.replace(".", "_").isidentifier() else f"[{name}]" for name in names]
+        symbols = map(symbol, shown_names(self.names, self.n_columns))
         moved = [f"({s}{-c:+})" if c else s for s, c in zip(symbols, centre.tolist(), strict=True)]
 
         def name(columns: tuple[int, ...]) -> Term:
             powers = ((moved[j], len(list(run))) for j, run in groupby(columns))
-            return Term("*".join(symbol if k == 1 else f"{symbol}^{k}" for symbol, k in powers))
+            return Term("*".join(base if k == 1 else f"{base}^{k}" for base, k in powers))
 
         return tuple(map(name, self._products()))
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from lindisc.cli.method import MethodOptions, number_or_word
-from lindisc.cli.options import option
-from lindisc.errors import InputError, listing
+from lindisc.cli.options import list_flags, option
+from lindisc.errors import InputError
 from lindisc.methods import spec_class
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class BasisOptions:
         from lindisc.basis.polynomial import Polynomial
 
         if foreign := given.keys() - _TAKES.get(self.kernel, _TAKES["poly"]):
-            flags = listing(sorted(f"--{name.replace('_', '-')}" for name in foreign))
+            flags = list_flags(foreign)
             if self.kernel is None:
                 raise InputError(f"Choose a --kernel to go with {flags}.")
             raise InputError(f"--kernel {self.kernel} does not take {flags}.")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Annotated, Any
 
-from lindisc.cli.options import option
+from lindisc.cli.options import list_flags, option
 from lindisc.data.spelling import as_text, naturally_sorted
 from lindisc.errors import InputError, listing
 from lindisc.methods import METHODS, spec_class
@@ -61,7 +61,7 @@ class MethodOptions:
         kind = spec_class(self.method)
         given = {k: v for k, v in vars(self).items() if v is not None and k != "method"}
         if foreign := given.keys() - {field.name for field in fields(kind)}:
-            flags = listing(sorted(f"--{name.replace('_', '-')}" for name in foreign))
+            flags = list_flags(foreign)
             raise InputError(f"--method {self.method} does not take {flags}.")
         values = {name: number_or_word(value) for name, value in given.items() if name != "priors"}
         if self.priors is not None and classes is not None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lindisc.errors import InputError
+from lindisc.errors import InputError, listing
 from lindisc.io.options import MISSING_WORDS, ColumnOptions, FileOptions
 
 if TYPE_CHECKING:
@@ -39,6 +39,11 @@ Data = Annotated[
     ),
 ]
 Words = list[str] | None
+
+
+def list_flags(names: Iterable[str]) -> str:
+    """Some fields of a group, as the user types them."""
+    return listing(sorted(f"--{name.replace('_', '-')}" for name in names))
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:

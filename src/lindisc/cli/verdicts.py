@@ -8,7 +8,7 @@ import numpy as np
 
 from lindisc.cli.reading import shown_classes
 from lindisc.data.source import Dataset
-from lindisc.equations import equation
+from lindisc.equations import as_printed, equation
 from lindisc.errors import listing
 from lindisc.geometry.exact import quasi_separates, separates
 from lindisc.geometry.many_classes import ClassSeparability
@@ -119,7 +119,7 @@ class TwoClasses:
         part, rows = self.split.of(self.data)
         separated = rows.searchsorted(self.result.separated)
         for digits in range(6, 17):
-            rounded = np.array([[float(f"{value:.{digits}g}") for value in a]])
+            rounded = as_printed(a[None], digits)
             strict = self.result.separable
             if separates(part, rounded) if strict else quasi_separates(part, rounded, separated):
                 return digits

@@ -68,6 +68,11 @@ def frame_names(frame: Any) -> Names:
     return names if all(isinstance(name, str) for name in names) else None
 
 
+def shown_names(names: Names, n_columns: int) -> tuple[str, ...]:
+    """Columns as equations and tables refer to them: by name, or else as x1, x2, …"""
+    return names or tuple(f"x{j + 1}" for j in range(n_columns))
+
+
 def name_columns(columns: Iterable[int], names: Names) -> str:
     """Columns as a message refers to them: by name, or else by position from 0."""
     words = [repr(names[j]) if names else str(j) for j in columns]

@@ -9,7 +9,7 @@ from lindisc.criteria.forms import Form, ScatterForm, choose_form, form_of
 from lindisc.criteria.forms.base import WITHIN_FLOOR
 from lindisc.criteria.forms.scatter import Whitened
 from lindisc.criteria.scatter import ScatterStats
-from lindisc.data.matrix import name_columns
+from lindisc.data.matrix import name_columns, shown_names
 from lindisc.data.source import Source
 from lindisc.data.spelling import natural_order
 from lindisc.evaluation.tables.table import TEXT, Column
@@ -46,7 +46,7 @@ class Measured:
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The columns' names, or x1, x2, …"""
-        return self.source.names or tuple(f"x{j + 1}" for j in range(self.source.shape[1]))
+        return shown_names(self.source.names, self.source.shape[1])
 
     def by_class(self, heading: str = "class") -> Column:
         """The row labels of a table with a line for each class."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lindisc.linalg.rows import Array
-from lindisc.text import grid, literal, paragraph
+from lindisc.text import grid, literal, panels, paragraph
 
 P_VALUE, COUNT, TEXT = "p", "count", "text"
 """Styles of a column that are not format specifications."""
@@ -173,20 +173,11 @@ def _html_tables(cells: list[list[str]]) -> str:
     widths = [min(max(map(_width, column)), _LONG_CELL) + 2 for column in zip(*cells, strict=True)]
     head, *rows = cells
     if (abreast := min(_PANEL_WIDTH // (sum(widths) + 4), len(rows) // 15)) < 2:
-        return "".join(map(_html_table, _panels(cells, widths)))
+        narrow = ([[row[j] for j in js] for row in cells] for js in panels(widths, _PANEL_WIDTH))
+        return "".join(map(_html_table, narrow))
     step = -(-len(rows) // abreast)
     parts = (_html_table([head, *rows[at : at + step]]) for at in range(0, len(rows), step))
     return f'<div class="abreast">{"".join(parts)}</div>'
-
-
-def _panels(cells: list[list[str]], widths: list[int]) -> list[list[list[str]]]:
-    """As many columns as fit, each time after the first one."""
-    panels = [[0]]
-    for at in range(1, len(widths)):
-        if len(panels[-1]) > 1 and sum(widths[j] for j in [*panels[-1], at]) > _PANEL_WIDTH:
-            panels.append([0])
-        panels[-1].append(at)
-    return [[[row[j] for j in panel] for row in cells] for panel in panels]
 
 
 def _html_table(cells: list[list[str]]) -> str:
