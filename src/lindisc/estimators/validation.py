@@ -19,8 +19,9 @@ from lindisc.estimators.splitters import group_codes, is_splitter, listed_folds
 from lindisc.estimators.tuned import TunedDiscriminant
 from lindisc.evaluation import choice, permutation, validation
 from lindisc.evaluation.folds import ListedFolds, make_folds
+from lindisc.evaluation.over_time import OverTime
 from lindisc.evaluation.permutation import PermutationTest
-from lindisc.evaluation.results import CrossValidation, OverTime
+from lindisc.evaluation.results import CrossValidation
 from lindisc.linalg.rows import Array
 from lindisc.progress import track
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from html import escape
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from lindisc.evaluation.tables.markup import html_tables, html_text
 from lindisc.linalg.rows import Array
-from lindisc.text import grid, literal, panels, paragraph
+from lindisc.text import grid, literal, paragraph
 
 P_VALUE, COUNT, TEXT = "p", "count", "text"
 """Styles of a column that are not format specifications."""
@@ -16,7 +16,6 @@ P_VALUE, COUNT, TEXT = "p", "count", "text"
 # A table is shown whole up to the first size, and past it is cut to the second.
 MOST_ROWS, _ROWS_WHEN_CUT = 64, 20
 MOST_COLUMNS, _COLUMNS_WHEN_CUT = 28, 8
-_PANEL_WIDTH, _LONG_CELL = 98, 24
 
 
 class Column(NamedTuple):
@@ -115,11 +114,11 @@ class Table:
             body, note = "", f"Not given. {self.reason}"
         else:
             cells, note = self._shown()
-            body = _html_tables(cells) if len(self) else ""
+            body = html_tables(cells) if len(self) else ""
         # The classes keep a notebook's MathJax away from names with dollar signs.
         return (
             '<div class="lindisc-table tex2jax_ignore mathjax_ignore">'
-            f"<h3>{_html(self.title)}</h3><p>{_html(note)}</p>{body}</div>"
+            f"<h3>{html_text(self.title)}</h3><p>{html_text(note)}</p>{body}</div>"
         )
 
     def _shown(self) -> tuple[list[list[str]], str]:
@@ -166,39 +165,3 @@ def _position(label: Any, labels: list[Any]) -> int:
         return [str(each) for each in labels].index(str(label))
     except ValueError:
         raise KeyError(label) from None
-
-
-def _html_tables(cells: list[list[str]]) -> str:
-    """A long table in parts side by side, or a wide one in panels, to fit across a printed page."""
-    widths = [min(max(map(_width, column)), _LONG_CELL) + 2 for column in zip(*cells, strict=True)]
-    head, *rows = cells
-    if (abreast := min(_PANEL_WIDTH // (sum(widths) + 4), len(rows) // 15)) < 2:
-        narrow = ([[row[j] for j in js] for row in cells] for js in panels(widths, _PANEL_WIDTH))
-        return "".join(map(_html_table, narrow))
-    step = -(-len(rows) // abreast)
-    parts = (_html_table([head, *rows[at : at + step]]) for at in range(0, len(rows), step))
-    return f'<div class="abreast">{"".join(parts)}</div>'
-
-
-def _html_table(cells: list[list[str]]) -> str:
-    head = "".join(_cell("th", text) for text in cells[0])
-    body = "".join(
-        f"<tr>{_cell('th', first)}{''.join(_cell('td', text) for text in others)}</tr>"
-        for first, *others in cells[1:]
-    )
-    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-
-
-def _cell(tag: str, text: str) -> str:
-    """A page may break a long cell anywhere, and must never break a number."""
-    kind = ' class="long"' if _width(text) > _LONG_CELL else ""
-    return f"<{tag}{kind}>{_html(text)}</{tag}>"
-
-
-def _width(text: str) -> int:
-    """Roughly how many digits a text is as wide as. A Chinese character counts as two."""
-    return (len(text) + len(literal(text).encode(errors="replace"))) // 2
-
-
-def _html(text: str) -> str:
-    return escape(literal(text))
