@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from lindisc.criteria.iteration import History, rates, remember
+from lindisc.criteria.iterative.history import History, remember
+from lindisc.criteria.iterative.rates import rates
+from lindisc.criteria.iterative.sweep import Layout, Sample, aligned_zeros
+from lindisc.criteria.iterative.working_rows import WorkingRows, in_memory
 from lindisc.criteria.spec import Solution
-from lindisc.criteria.sweep import Layout, Sample, aligned_zeros
-from lindisc.criteria.working_rows import WorkingRows, in_memory
 from lindisc.data.source import Dataset
 from lindisc.errors import InputError, Note
 from lindisc.linalg.rows import Array
@@ -171,7 +172,7 @@ def _lms_passes(spec: "LeastSquares", bowl: _Bowl) -> Iterator[_Point]:
 
 def _sweep(layout: Layout, sample: Sample, targets: Array, eta: Array, A: Array, k: int) -> Array:
     """The weights after pass k. Going back the same way undoes most of what an order did."""
-    from lindisc.criteria import compiled
+    from lindisc.criteria.iterative import compiled
 
     if k % 2:
         compiled.shuffle(sample, k)

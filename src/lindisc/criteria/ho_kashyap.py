@@ -16,9 +16,10 @@ from typing import ClassVar, TypeAlias
 
 import numpy as np
 
-from lindisc.criteria.iteration import History, OverlapTest, remember
+from lindisc.criteria.iterative.history import History, remember
+from lindisc.criteria.iterative.overlap import OverlapTest
+from lindisc.criteria.iterative.working_rows import WorkingRows, in_memory
 from lindisc.criteria.spec import Solution, Spec
-from lindisc.criteria.working_rows import WorkingRows, in_memory
 from lindisc.data.source import Dataset
 from lindisc.errors import Note
 from lindisc.geometry.augmented import duel_scores, duel_totals, n_functions

@@ -1,7 +1,14 @@
 """The perceptron: its options, and how its planes share passes and cores.
 
-Its criterion is J(a) = Σ (b − a·z) over the rows with a·z ≤ b. The rules that descend it are in
-``corrections`` and ``single_sample``. ``training`` decides when they stop.
+Its criterion is J(a) = Σ (b − a·z) over the rows with a·z ≤ b.
+Each such sign-normalised row z is corrected:
+
+    fixed       a ← a + η z
+    relaxation  a ← a + η (b − a·z) z/‖z‖²
+
+The batch rule adds up the fixed steps of all such rows, and averages their relaxation steps.
+The passes are made by ``single_sample`` and ``batch_rule`` in ``iterative``, and ``training``
+decides when they stop.
 """
 
 import math
@@ -13,13 +20,14 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 
 from lindisc.criteria import multiclass
-from lindisc.criteria.corrections import PerceptronState, Problem, batch_pass
-from lindisc.criteria.iteration import Rate
-from lindisc.criteria.single_sample import SingleSample
+from lindisc.criteria.iterative.batch_rule import batch_pass
+from lindisc.criteria.iterative.problem import PerceptronState, Problem
+from lindisc.criteria.iterative.rates import Rate
+from lindisc.criteria.iterative.single_sample import SingleSample
+from lindisc.criteria.iterative.sweep import Layout
+from lindisc.criteria.iterative.training import Passes, one_pass, train
+from lindisc.criteria.iterative.working_rows import ColumnMoments, WorkingRows, in_memory
 from lindisc.criteria.spec import Solution, Spec
-from lindisc.criteria.sweep import Layout
-from lindisc.criteria.training import Passes, one_pass, train
-from lindisc.criteria.working_rows import ColumnMoments, WorkingRows, in_memory
 from lindisc.data.source import Dataset
 from lindisc.errors import InputError
 from lindisc.geometry.augmented import n_functions

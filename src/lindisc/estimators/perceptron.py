@@ -10,7 +10,7 @@ from lindisc import fitting
 from lindisc.basis.base import Expansion
 from lindisc.basis.polynomial import Monomials
 from lindisc.basis.problems import for_batches, pose
-from lindisc.criteria.iteration import Rate
+from lindisc.criteria.iterative.rates import Rate
 from lindisc.criteria.perceptron import Perceptron
 from lindisc.criteria.spec import Solution
 from lindisc.data.labels import encode_labels

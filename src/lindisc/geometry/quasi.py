@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lindisc.geometry import working_set
-from lindisc.geometry.descent import CLEAR, descend
 from lindisc.geometry.exact import ON_PLANE
+from lindisc.geometry.head_start import CLEAR, descend
 from lindisc.geometry.inequalities import EPS, Inequalities
 from lindisc.geometry.witness import Witness
 from lindisc.geometry.working_set import Effort, Outcome, lowest, unit_rows

@@ -8,8 +8,8 @@ import numpy as np
 
 from lindisc.data.source import Dataset
 from lindisc.geometry import working_set
-from lindisc.geometry.descent import CLEAR, descend
 from lindisc.geometry.exact import separates
+from lindisc.geometry.head_start import CLEAR, descend
 from lindisc.geometry.inequalities import Inequalities
 from lindisc.geometry.problem import Split, checked, held
 from lindisc.geometry.witness import Witness, certify

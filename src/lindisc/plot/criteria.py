@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from lindisc.criteria.fisher import Fisher
-from lindisc.criteria.iteration import History
+from lindisc.criteria.iterative.history import History
 from lindisc.criteria.multiclass import plane_names
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.data.source import require_classes

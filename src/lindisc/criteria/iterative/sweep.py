@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lindisc.criteria.working_rows import WorkingRows
+from lindisc.criteria.iterative.working_rows import WorkingRows
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array, is_sparse, read_only
 

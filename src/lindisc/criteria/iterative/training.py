@@ -11,8 +11,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from lindisc.criteria.corrections import Problem
-from lindisc.criteria.iteration import History, OverlapTest
+from lindisc.criteria.iterative.history import History
+from lindisc.criteria.iterative.overlap import OverlapTest
+from lindisc.criteria.iterative.problem import Problem
 from lindisc.criteria.spec import Solution
 from lindisc.errors import Note
 from lindisc.linalg.rows import Array

@@ -15,7 +15,15 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from lindisc.criteria.sweep import GANG, LANES, LAST_ERROR, LAST_UPDATE, LONGEST, UPDATES, DenseRows
+from lindisc.criteria.iterative.sweep import (
+    GANG,
+    LANES,
+    LAST_ERROR,
+    LAST_UPDATE,
+    LONGEST,
+    UPDATES,
+    DenseRows,
+)
 from lindisc.linalg.jit import compiled
 
 NOT_FINITE = -1

@@ -1,24 +1,16 @@
-"""The perceptron's passes: batch and single-sample rules, with fixed or relaxation steps.
+"""One plane or machine of the perceptron under training: its rows, and where it stands."""
 
-With z a sign-normalised row, a row is corrected when a·z ≤ b:
-
-    fixed       a ← a + η z
-    relaxation  a ← a + η (b − a·z) z/‖z‖²
-
-The batch rule adds up the fixed steps of all such rows, and averages their relaxation steps.
-"""
-
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lindisc.criteria.iteration import rates, remember
+from lindisc.criteria.iterative.rates import rates
+from lindisc.criteria.iterative.working_rows import ColumnMoments, WorkingRows, not_finite
 from lindisc.criteria.values import perceptron_terms, relaxation_terms
-from lindisc.criteria.working_rows import ColumnMoments, WorkingRows, not_finite
 from lindisc.data.source import Dataset
-from lindisc.geometry.augmented import duel_scores, duel_totals
+from lindisc.geometry.augmented import duel_scores
 from lindisc.linalg.rows import Array, spread_positions
 
 if TYPE_CHECKING:
@@ -140,32 +132,3 @@ def _products(g: Array, y: Array, data: Dataset) -> Array:
     if not np.isfinite(g).all():
         raise not_finite(data)
     return duel_scores(g, y).reshape(len(y), -1)
-
-
-def batch_pass(problem: Problem) -> bool:
-    """Make one batch update, unless the rule has ended. Return whether it has."""
-    spec, state, data = problem.spec, problem.state, problem.data
-    products = problem.products(state.weights)
-    if products.min() > spec.goal + problem.tie:
-        return True
-    short = products <= spec.margin + problem.tie
-    u = short * (1.0 if data.weights is None else data.weights[:, None])
-    if spec.step == "relaxation":
-        u *= (spec.margin - products) / problem.norms[:, None] / u.sum()
-    step = problem.rows.totals(duel_totals(u.ravel(), data.y, len(data.classes)))
-    step *= rates(spec.learning_rate, state.updates + 1, 1, spec.rate_limit)[0]
-    problem.state = replace(
-        state,
-        weights=state.weights + step,
-        lag=None if state.lag is None else state.lag + state.visits * step,
-        pocket=None if state.pocket is None else state.kept(),
-        passes=state.passes + 1,
-        visits=state.visits + 1,
-        updates=state.updates + 1,
-        corrected_rows=state.corrected_rows + int(np.count_nonzero(short)),
-        last_update=state.visits,
-        longest=max(state.longest, state.visits - state.last_update),
-    )
-    if spec.record:
-        remember(problem.trace, problem.state.weights)
-    return False

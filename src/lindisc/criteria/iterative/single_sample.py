@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lindisc.criteria.corrections import PerceptronState, Problem
-from lindisc.criteria.iteration import rates, remember
-from lindisc.criteria.sweep import (
+from lindisc.criteria.iterative.history import remember
+from lindisc.criteria.iterative.problem import PerceptronState, Problem
+from lindisc.criteria.iterative.rates import rates
+from lindisc.criteria.iterative.sweep import (
     LAST_ERROR,
     LAST_UPDATE,
     LONGEST,
@@ -18,7 +19,7 @@ from lindisc.criteria.sweep import (
     Sample,
     aligned_zeros,
 )
-from lindisc.criteria.working_rows import not_finite
+from lindisc.criteria.iterative.working_rows import not_finite
 from lindisc.geometry.augmented import n_functions
 from lindisc.linalg.rows import Array
 from lindisc.linalg.threads import stop_if_abandoned
@@ -74,7 +75,7 @@ class SingleSample:
         ]
 
     def _visit(self, problems: list[Problem], book: _Book, most: int) -> int:
-        from lindisc.criteria import compiled
+        from lindisc.criteria.iterative import compiled
 
         first, n, now = problems[0], len(self.sample.y), 0
         rule, stride = self._rule(problems), self.layout.visits_per_call(len(book.g))

@@ -1,0 +1,1 @@
+"""The machinery of the iterative rules: their rows, passes, compiled loops and reasons to stop."""
