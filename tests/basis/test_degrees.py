@@ -13,7 +13,7 @@ from lindisc import (
     lowest_separating_degree,
     separability,
 )
-from lindisc.io import spool
+from lindisc.io.reader import spool
 
 XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
 

@@ -27,7 +27,7 @@ from lindisc import (
     load_model,
     save_model,
 )
-from lindisc.io.model_file import write_model
+from lindisc.io.saved.model_file import write_model
 
 
 def waves(X):

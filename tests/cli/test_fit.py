@@ -10,7 +10,7 @@ from command import run
 from problems import base
 
 import lindisc
-from lindisc.io import spool, text
+from lindisc.io.reader import spool, text
 from lindisc.methods import METHODS
 
 

@@ -5,7 +5,7 @@ from command import run
 from problems import base
 
 import lindisc
-from lindisc.io.stats_file import save_stats
+from lindisc.io.saved.stats_file import save_stats
 
 X, Y = base(n=90, d=2, k=3)
 FRAME = pd.DataFrame({"a": X[:, 0], "b": X[:, 1] + 1e6, "kind": np.sort(Y)})

@@ -11,7 +11,7 @@ from command import run
 from problems import base
 
 import lindisc
-from lindisc.io import text
+from lindisc.io.reader import text
 
 X, Y = base(n=60, d=3, k=3, sep=3)
 FRAME = pd.DataFrame(X, columns=list("abc")).assign(

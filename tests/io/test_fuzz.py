@@ -10,9 +10,9 @@ import pytest
 from problems import base
 
 from lindisc.errors import InputError
-from lindisc.io import text as text_module
-from lindisc.io.options import ColumnOptions, FileOptions
-from lindisc.io.source import read_source
+from lindisc.io.reader import text as text_module
+from lindisc.io.reader.options import ColumnOptions, FileOptions
+from lindisc.io.reader.source import read_source
 
 X, Y = base(n=30, d=3)
 FRAME = pd.DataFrame(X.round(2), columns=list("abc")).assign(kind=np.array(["x", "y z"])[Y])

@@ -10,9 +10,9 @@ import pytest
 from problems import base
 
 from lindisc.errors import InputError
-from lindisc.io import text as text_module
-from lindisc.io.options import ColumnOptions, FileOptions
-from lindisc.io.source import read_source
+from lindisc.io.reader import text as text_module
+from lindisc.io.reader.options import ColumnOptions, FileOptions
+from lindisc.io.reader.source import read_source
 
 X, Y = base(n=40, d=3)
 X = X.round(2)

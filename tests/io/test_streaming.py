@@ -13,9 +13,9 @@ from lindisc.criteria.fisher import Fisher
 from lindisc.criteria.least_squares import LeastSquares
 from lindisc.data.source import Dataset
 from lindisc.errors import InputError, TooLargeError
-from lindisc.io import spool, table, text
-from lindisc.io.options import ColumnOptions
-from lindisc.io.source import read_source
+from lindisc.io.reader import spool, table, text
+from lindisc.io.reader.options import ColumnOptions
+from lindisc.io.reader.source import read_source
 from lindisc.linalg import memory
 
 X, Y = base(n=1500, d=3, k=3)

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from lindisc import ScatterStats, load_model, load_stats
-from lindisc.io.archive import FORMAT_VERSION
+from lindisc.io.saved.archive import FORMAT_VERSION
 
 RELEASED = Path(__file__).parent / "released"
 

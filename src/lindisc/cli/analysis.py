@@ -13,7 +13,7 @@ from lindisc.data.spelling import natural_order
 from lindisc.equations import equations_json, show_equations
 from lindisc.errors import Note, listing
 from lindisc.evaluation.results import CrossValidation
-from lindisc.io.source import FileSource
+from lindisc.io.reader.source import FileSource
 from lindisc.model import Model
 from lindisc.text import paragraph, plural
 from lindisc.titles import method_title, shown_details

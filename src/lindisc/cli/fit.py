@@ -33,7 +33,7 @@ def fit(
     deliver(analysis.notes)
     lines = [] if as_json else analysis.lines(all_equations)
     if output is not None:
-        from lindisc.io.model_file import write_model
+        from lindisc.io.saved.model_file import write_model
 
         write_model(model, output)
     if as_json:

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lindisc.errors import InputError, listing
-from lindisc.io.options import MISSING_WORDS, ColumnOptions, FileOptions
+from lindisc.io.reader.options import MISSING_WORDS, ColumnOptions, FileOptions
 
 if TYPE_CHECKING:
-    from lindisc.io.source import FileSource
+    from lindisc.io.reader.source import FileSource
 
 
 def option(metavar: str | None, text: str, *flags: str) -> Any:
@@ -122,7 +122,7 @@ class TableInput:
     def read(self, *, groups: str | None = None, **how: bool) -> "FileSource":
         """Read the table as ``read_source`` does, and deliver the notes about it."""
         from lindisc.cli.terminal import deliver
-        from lindisc.io.source import read_source
+        from lindisc.io.reader.source import read_source
 
         columns = ColumnOptions(
             target=self.target,

@@ -34,9 +34,9 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Classify the rows of a table with a saved model."""
-    from lindisc.io.model_file import read_model
-    from lindisc.io.options import ColumnOptions
     from lindisc.io.predictions import Predictions
+    from lindisc.io.reader.options import ColumnOptions
+    from lindisc.io.saved.model_file import read_model
     from lindisc.io.writing import write_table
 
     check_output("--output", output, [model, *data])

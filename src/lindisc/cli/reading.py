@@ -8,8 +8,8 @@ from lindisc.errors import listing
 from lindisc.text import grid, paragraph, plural
 
 if TYPE_CHECKING:
-    from lindisc.io.census import Census
-    from lindisc.io.source import FileSource
+    from lindisc.io.reader.census import Census
+    from lindisc.io.reader.source import FileSource
 
 _MOST_NAMES = 60
 _MOST_CLASSES = 30

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from lindisc.cli.verdicts import ManyClasses, TwoClasses
     from lindisc.data.source import Dataset
     from lindisc.geometry.problem import Split
-    from lindisc.io.source import FileSource
+    from lindisc.io.reader.source import FileSource
 
 
 @with_options

@@ -32,7 +32,7 @@ def stats(
 ) -> None:
     """Save a table's counts, class means and scatter, to be merged with others."""
     from lindisc.criteria.scatter import ScatterStats
-    from lindisc.io.stats_file import write_stats
+    from lindisc.io.saved.stats_file import write_stats
 
     check_output("--output", output, table.data)
     source = table.read(partial=True)
@@ -58,9 +58,9 @@ def merge(
     """Fit Fisher's discriminant or least squares to saved statistics."""
     from lindisc import fitting
     from lindisc.cli.analysis import MergedAnalysis
-    from lindisc.io.merging import merge_files
-    from lindisc.io.model_file import write_model
-    from lindisc.io.stats_file import write_stats
+    from lindisc.io.saved.merging import merge_files
+    from lindisc.io.saved.model_file import write_model
+    from lindisc.io.saved.stats_file import write_stats
 
     check_output("--output", output, files)
     check_output("--save-stats", save_stats, files)

@@ -10,7 +10,7 @@ from lindisc.options import check_number
 
 if TYPE_CHECKING:
     from lindisc.cli.analysis import Analysis
-    from lindisc.io.source import FileSource
+    from lindisc.io.reader.source import FileSource
 
 
 @dataclass(frozen=True, kw_only=True)

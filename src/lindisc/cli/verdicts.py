@@ -15,7 +15,7 @@ from lindisc.geometry.many_classes import ClassSeparability
 from lindisc.geometry.problem import Split
 from lindisc.geometry.separability import Separability
 from lindisc.geometry.witness import Witness
-from lindisc.io.source import FileSource
+from lindisc.io.reader.source import FileSource
 from lindisc.linalg.rows import Array, dense
 from lindisc.text import grid, paragraph, plural
 

@@ -5,8 +5,8 @@ from typing import Any
 import lindisc
 from lindisc.errors import InputError
 from lindisc.estimators.base import Discriminant
-from lindisc.io.archive import PathLike, can_save
-from lindisc.io.model_file import read_described_model, write_model
+from lindisc.io.saved.archive import PathLike, can_save
+from lindisc.io.saved.model_file import read_described_model, write_model
 
 
 def save_model(estimator: Discriminant, path: PathLike) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from lindisc.data.coding import Coding
 from lindisc.data.spelling import match_names
 from lindisc.errors import InputError, Note, listing
-from lindisc.io.lookup import find_column, find_columns, suggest
-from lindisc.io.options import ColumnOptions
-from lindisc.io.profile import profile_sample
-from lindisc.io.roles import unfit_columns
-from lindisc.io.table import Table, position_name
+from lindisc.io.reader.lookup import find_column, find_columns, suggest
+from lindisc.io.reader.options import ColumnOptions
+from lindisc.io.reader.profile import profile_sample
+from lindisc.io.reader.roles import unfit_columns
+from lindisc.io.reader.table import Table, position_name
 from lindisc.model import Model
 
 

@@ -11,13 +11,13 @@ import polars as pl
 
 from lindisc.data.spelling import as_text, find_texts, natural_order
 from lindisc.errors import InputError, Note, listing
-from lindisc.io.ahead import ahead
-from lindisc.io.formats import list_files, open_table, reading
-from lindisc.io.lookup import find_columns
 from lindisc.io.matching import coding_of, match_columns
-from lindisc.io.options import ColumnOptions, FileOptions
-from lindisc.io.svmlight import SparseTable, fit_width
-from lindisc.io.table import Block, Table, block_length
+from lindisc.io.reader.ahead import ahead
+from lindisc.io.reader.formats import list_files, open_table, reading
+from lindisc.io.reader.lookup import find_columns
+from lindisc.io.reader.options import ColumnOptions, FileOptions
+from lindisc.io.reader.svmlight import SparseTable, fit_width
+from lindisc.io.reader.table import Block, Table, block_length
 from lindisc.linalg.rows import Array, Rows, is_sparse
 from lindisc.linalg.threads import row_blocks
 from lindisc.model import Model

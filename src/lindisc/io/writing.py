@@ -12,7 +12,7 @@ import polars as pl
 
 from lindisc.errors import InputError
 from lindisc.io.atomic import replacing
-from lindisc.io.formats import PACKED, PARQUET, WORKBOOKS
+from lindisc.io.reader.formats import PACKED, PARQUET, WORKBOOKS
 
 _NUMBER = r"^[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?$"
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"

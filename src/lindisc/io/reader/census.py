@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lindisc.data.spelling import loosely
 from lindisc.errors import InputError, Note, listing
-from lindisc.io.profile import MIXED
+from lindisc.io.reader.profile import MIXED
 
 _MOST_FRACTIONAL_CLASSES = 10
 _SUMMARIES = ("total", "totals", "grand total", "sum", "合计", "总计")

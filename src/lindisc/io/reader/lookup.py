@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from lindisc.data.spelling import as_text, match_names
 from lindisc.errors import InputError, listing
-from lindisc.io.table import Table
+from lindisc.io.reader.table import Table
 
 _RANGE = re.compile(r"(\d+)-(\d+)")
 

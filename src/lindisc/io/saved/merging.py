@@ -10,7 +10,7 @@ from lindisc.criteria.scatter import ScatterStats
 from lindisc.data.coding import Coding
 from lindisc.data.spelling import naturally_sorted
 from lindisc.errors import InputError, listing
-from lindisc.io.stats_file import read_stats
+from lindisc.io.saved.stats_file import read_stats
 
 
 def merge_files(paths: Sequence[Path]) -> tuple[ScatterStats, Coding | None]:

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from lindisc.data.spelling import as_text, loosely
 from lindisc.errors import InputError, Note
-from lindisc.io.cells import Cells
-from lindisc.io.table import SAMPLE_ROWS, Table, column_names, sample_length
+from lindisc.io.reader.cells import Cells
+from lindisc.io.reader.table import SAMPLE_ROWS, Table, column_names, sample_length
 from lindisc.text import plural
 
 Record: TypeAlias = tuple[int, list[str]]

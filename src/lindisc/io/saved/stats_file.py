@@ -3,7 +3,7 @@
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.data.coding import Coding
 from lindisc.errors import InputError
-from lindisc.io.archive import (
+from lindisc.io.saved.archive import (
     PathLike,
     read_archive,
     require,

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from lindisc.errors import InputError, listing
-from lindisc.io.lookup import find_column, find_columns, suggest
-from lindisc.io.options import ColumnOptions
-from lindisc.io.profile import EMPTY, IDENTIFIER, NUMBERS, TEXT, Profile
-from lindisc.io.table import Table
+from lindisc.io.reader.lookup import find_column, find_columns, suggest
+from lindisc.io.reader.options import ColumnOptions
+from lindisc.io.reader.profile import EMPTY, IDENTIFIER, NUMBERS, TEXT, Profile
+from lindisc.io.reader.table import Table
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from lindisc.io.cells import Cells, parse_numbers
-from lindisc.io.table import Table
+from lindisc.io.reader.cells import Cells, parse_numbers
+from lindisc.io.reader.table import Table
 from lindisc.linalg.rows import Array
 
 NUMBERS, EMPTY, TEXT, IDENTIFIER = "numbers", "empty", "text", "identifier"

@@ -11,8 +11,8 @@ import polars as pl
 
 from lindisc.data.coding import factorize
 from lindisc.errors import InputError
-from lindisc.io.options import FileOptions
-from lindisc.io.text import line_runs
+from lindisc.io.reader.options import FileOptions
+from lindisc.io.reader.text import line_runs
 from lindisc.linalg.rows import Array
 
 _START = re.compile(r"\s*(?:[^\s:,;]+\s+)?(?:qid:\d+\s+)?\d+:[-+.\deE]+(?:\s+\d+:|\s*$|\s+#)")

@@ -13,12 +13,12 @@ import numpy as np
 import polars as pl
 
 from lindisc.errors import InputError
-from lindisc.io.ahead import ahead
-from lindisc.io.dialect import find_decimal, find_separator
-from lindisc.io.header import Record, find_layout
-from lindisc.io.options import FileOptions
-from lindisc.io.table import Block, Table
-from lindisc.io.text import count_bytes, line_runs
+from lindisc.io.reader.ahead import ahead
+from lindisc.io.reader.dialect import find_decimal, find_separator
+from lindisc.io.reader.header import Record, find_layout
+from lindisc.io.reader.options import FileOptions
+from lindisc.io.reader.table import Block, Table
+from lindisc.io.reader.text import count_bytes, line_runs
 from lindisc.linalg.rows import Array
 from lindisc.text import plural
 

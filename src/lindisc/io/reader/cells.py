@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from lindisc.io.options import MISSING_WORDS
+from lindisc.io.reader.options import MISSING_WORDS
 from lindisc.linalg.rows import Array
 
 # These stand for a missing number, but could well be the name of a class.

@@ -7,8 +7,8 @@ from itertools import chain, zip_longest
 import polars as pl
 
 from lindisc.errors import InputError
-from lindisc.io.cells import GROUPED
-from lindisc.io.table import Table
+from lindisc.io.reader.cells import GROUPED
+from lindisc.io.reader.table import Table
 
 _SEPARATORS = ",;\t| "
 _QUOTED = re.compile(r'"[^"]*"')

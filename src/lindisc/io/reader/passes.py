@@ -10,14 +10,14 @@ import numpy as np
 
 from lindisc.data.spelling import as_text, match_names
 from lindisc.errors import InputError
-from lindisc.io.ahead import ahead
-from lindisc.io.census import Census, require_discrete
-from lindisc.io.formats import open_table, reading
-from lindisc.io.lookup import suggest
-from lindisc.io.profile import Profile
-from lindisc.io.roles import Roles
-from lindisc.io.svmlight import SparseTable
-from lindisc.io.table import Block, Table
+from lindisc.io.reader.ahead import ahead
+from lindisc.io.reader.census import Census, require_discrete
+from lindisc.io.reader.formats import open_table, reading
+from lindisc.io.reader.lookup import suggest
+from lindisc.io.reader.profile import Profile
+from lindisc.io.reader.roles import Roles
+from lindisc.io.reader.svmlight import SparseTable
+from lindisc.io.reader.table import Block, Table
 from lindisc.linalg.rows import Array, Rows, is_sparse
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from lindisc.errors import InputError, Note, listing
-from lindisc.io.dialect import find_decimal
-from lindisc.io.header import find_layout
-from lindisc.io.options import FileOptions
-from lindisc.io.table import Block, Table, block_length, damaged, sample_length
+from lindisc.io.reader.dialect import find_decimal
+from lindisc.io.reader.header import find_layout
+from lindisc.io.reader.options import FileOptions
+from lindisc.io.reader.table import Block, Table, block_length, damaged, sample_length
 
 
 class SheetTable(Table):

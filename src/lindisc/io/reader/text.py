@@ -11,7 +11,7 @@ from typing import TextIO
 import numpy as np
 
 from lindisc.errors import InputError
-from lindisc.io.table import SAMPLE_ROWS
+from lindisc.io.reader.table import SAMPLE_ROWS
 from lindisc.linalg.threads import row_blocks
 
 BLOCK_CHARACTERS = 2**23

@@ -9,12 +9,12 @@ from pathlib import Path
 import polars as pl
 
 from lindisc.errors import InputError
-from lindisc.io.binary import ArrayTable, ParquetTable
-from lindisc.io.delimited import DelimitedTable
-from lindisc.io.options import FileOptions
-from lindisc.io.svmlight import SparseTable, is_svmlight
-from lindisc.io.table import Table, damaged
-from lindisc.io.text import first_lines
+from lindisc.io.reader.binary import ArrayTable, ParquetTable
+from lindisc.io.reader.delimited import DelimitedTable
+from lindisc.io.reader.options import FileOptions
+from lindisc.io.reader.svmlight import SparseTable, is_svmlight
+from lindisc.io.reader.table import Table, damaged
+from lindisc.io.reader.text import first_lines
 
 PARQUET = (".parquet", ".pq", ".parq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -55,7 +55,7 @@ def open_table(
         if suffix == ".npy":
             return ArrayTable(path, options)
         if suffix in WORKBOOKS:
-            from lindisc.io.sheet import SheetTable
+            from lindisc.io.reader.sheet import SheetTable
 
             return SheetTable(path, options, expected)
         lines, scale = first_lines(path, options.encoding)

@@ -12,8 +12,8 @@ import polars as pl
 from lindisc.data.coding import factorize
 from lindisc.data.spelling import as_text
 from lindisc.errors import InputError, Note
-from lindisc.io.cells import GROUPED, parse_numbers
-from lindisc.io.options import FileOptions
+from lindisc.io.reader.cells import GROUPED, parse_numbers
+from lindisc.io.reader.options import FileOptions
 from lindisc.linalg.rows import Array
 
 BLOCK_CELLS = 2**20

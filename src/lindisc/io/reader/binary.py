@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from lindisc.errors import InputError
-from lindisc.io.options import FileOptions
-from lindisc.io.table import Block, Table, block_length, column_names, damaged, sample_length
+from lindisc.io.reader.options import FileOptions
+from lindisc.io.reader.table import Block, Table, block_length, column_names, damaged, sample_length
 from lindisc.linalg.rows import Array
 
 

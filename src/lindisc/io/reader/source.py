@@ -9,22 +9,22 @@ from lindisc.data.coding import Coding
 from lindisc.data.source import Dataset, Source, concatenate
 from lindisc.data.spelling import naturally_sorted
 from lindisc.errors import InputError, Note
-from lindisc.io import spool
-from lindisc.io.ahead import ahead
-from lindisc.io.census import (
+from lindisc.io.reader import spool
+from lindisc.io.reader.ahead import ahead
+from lindisc.io.reader.census import (
     census_notes,
     refuse_summary_rows,
     require_classes,
     require_discrete,
     spelling_notes,
 )
-from lindisc.io.formats import list_files, open_table
-from lindisc.io.options import ColumnOptions, FileOptions
-from lindisc.io.passes import Part, Pass
-from lindisc.io.profile import profile_sample
-from lindisc.io.roles import Roles, choose_roles, require_features
-from lindisc.io.svmlight import SparseTable, fit_width
-from lindisc.io.table import Table, block_length
+from lindisc.io.reader.formats import list_files, open_table
+from lindisc.io.reader.options import ColumnOptions, FileOptions
+from lindisc.io.reader.passes import Part, Pass
+from lindisc.io.reader.profile import profile_sample
+from lindisc.io.reader.roles import Roles, choose_roles, require_features
+from lindisc.io.reader.svmlight import SparseTable, fit_width
+from lindisc.io.reader.table import Table, block_length
 from lindisc.linalg.memory import require_memory
 from lindisc.linalg.rows import Array, Rows, is_sparse
 from lindisc.linalg.threads import row_blocks

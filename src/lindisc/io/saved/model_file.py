@@ -13,7 +13,7 @@ from lindisc.criteria.multiclass import n_planes
 from lindisc.criteria.spec import Affine, Solution, Spec
 from lindisc.data.coding import Coding
 from lindisc.errors import LindiscWarning, Note
-from lindisc.io.archive import (
+from lindisc.io.saved.archive import (
     PathLike,
     UnsavableError,
     can_save,
