@@ -55,6 +55,7 @@ def landmarks(name, data, m, gamma, alpha, slack):
         lambda a, b: a.score(*data()[2:]) > b.score(*data()[2:]) - slack,
         3,
         remark=remark,
+        prepare=data,
     )
 
 

@@ -104,6 +104,7 @@ def jobs():
             "Separability, MNIST's 45 pairs, 60,000 × 784",
             lambda: class_separability(*mnist(digits)).pairs,
             remark=not_separable,
+            prepare=lambda: mnist(digits),
         )
     yield margin_job("2,000 × 20", lambda: labelled_by_plane(2_000, 20))
     yield margin_job("200 × 5,000", lambda: labelled_by_plane(200, 5_000))
