@@ -1,5 +1,6 @@
 """The closed forms on other shapes and kinds of input. Each should beat scikit-learn."""
 
+import os
 import subprocess
 import sys
 
@@ -81,6 +82,7 @@ def kinds(n, d, k):
 def shapes():
     for n, d, k in SHAPES:
         yield from interfaces("arrays", *blobs(n, d, k), k)
+    yield from interfaces("sparse", *KINDS["sparse"](*blobs(33_000, 900, 2)), 2)
 
 
 def one_row_at_a_time():
@@ -107,7 +109,8 @@ def first_call():
             f"from {module} import {name}; import numpy as np; r = np.random.default_rng(0); "
             f"X = r.normal(size=(500, 9)); {name}().fit(X, r.integers(3, size=500)).predict(X)"
         )
-        return lambda: subprocess.run([sys.executable, "-c", code], check=True)
+        env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # as installed, with its bytecode
+        return lambda: subprocess.run([sys.executable, "-c", code], check=True, env=env)
 
     peers = {"LDA": process("sklearn.discriminant_analysis", "LinearDiscriminantAnalysis")}
     yield Job(

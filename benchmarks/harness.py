@@ -46,7 +46,7 @@ def best_time(run: Callable[[], Any], budget: float = 1.0) -> tuple[float, Any]:
     if first > 5:
         return first, result
     times: list[float] = []
-    while len(times) < (3 if first < 1 else 1) or (sum(times) < budget and len(times) < 300):
+    while len(times) < (3 if first < 3 else 1) or (sum(times) < budget and len(times) < 300):
         start = time.perf_counter()
         run()
         times.append(time.perf_counter() - start)

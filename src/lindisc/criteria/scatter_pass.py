@@ -103,7 +103,8 @@ def _single_suffices(found: Measured) -> bool:
     varying = (spread != 0) | found.offsets.any(axis=0)
     if not (np.isfinite(spread).all() and (spread[varying] > 1e-20).all()):
         return False
-    return exceeds(found.within[varying][:, varying], _SINGLE_EIGENVALUE * spread[varying])
+    within = found.within.copy() if varying.all() else found.within[np.ix_(varying, varying)]
+    return exceeds(within, _SINGLE_EIGENVALUE * spread[varying])
 
 
 def _finished(found: Measured, data: Dataset) -> Measured:

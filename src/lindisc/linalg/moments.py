@@ -100,7 +100,7 @@ def _pass_rows(X: Rows, n_classes: int) -> int:
         return block_rows(X, n_classes)
     if is_sparse(X):
         return max(block_rows(X), 8 * d)
-    longest = max(min(2**18 // d, 2**15), min(4 * d, 2**22 // d), 2048 if d < 2048 else 1024)
+    longest = max(min(2**18 // d, 2**15), min(10 * d, 2**23 // d), 2048 if d < 2048 else 1024)
     shared = max(n // 8, 2**15 // d, d)  # a middling input still gets several blocks a thread
     return max(min(longest, shared), 2 * n_classes)
 
