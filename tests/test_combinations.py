@@ -50,6 +50,10 @@ KINDS = {
 }
 
 
+def as_numpy(values):
+    return values.compute() if isinstance(values, da.Array) else np.from_dlpack(values)
+
+
 def combinations(test):
     for name, values in (
         ("basis", BASES),
@@ -74,7 +78,7 @@ def test_fit_predict_save_and_load(estimator, tmp_path):
         lindisc.save_model(fitted, tmp_path / "model")
         loaded = lindisc.load_model(tmp_path / "model")
         assert type(loaded) is type(estimator)
-        scores = np.asarray(loaded.decision_function(convert(X)))
+        scores = as_numpy(loaded.decision_function(convert(X)))
         assert_allclose(scores, plain.decision_function(X), 1e-6, 1e-6, err_msg=kind)
         assert_array_equal(np.asarray(fitted.predict(convert(X))), Y, err_msg=kind)
 

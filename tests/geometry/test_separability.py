@@ -26,7 +26,10 @@ def by_linear_program(X, y):
     Z = np.c_[np.ones(len(X)), X] * (2 * y - 1)[:, None]
     n, p = Z.shape
     bounds = [(None, None)] * p + [(0, 1)] * n
-    t = linprog(np.r_[np.zeros(p), -np.ones(n)], np.c_[-Z, np.eye(n)], np.zeros(n), bounds=bounds)
+    program = np.r_[np.zeros(p), -np.ones(n)], np.c_[-Z, np.eye(n)], np.zeros(n)
+    t = linprog(*program, bounds=bounds)
+    if not t.success:  # older releases of HiGHS give up on the badly scaled cases
+        t = linprog(*program, bounds=bounds, method="highs-ipm", options={"presolve": False})
     rows = np.flatnonzero(t.x[p:] > 0.5)
     return "separable" if len(rows) == n else "quasi-separable" if len(
         rows
