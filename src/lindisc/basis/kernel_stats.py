@@ -19,7 +19,7 @@ from lindisc.basis.kernel_values import KernelValues
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.data.source import Dataset, Source
 from lindisc.linalg.memory import require_memory
-from lindisc.linalg.moments import moments
+from lindisc.linalg.moments import moments, weighted_gram
 from lindisc.linalg.rows import Array, MappedRows, Rows, dense, on_device
 from lindisc.linalg.threads import serial_blas
 from lindisc.linalg.whiten import exceeds
@@ -88,10 +88,10 @@ def _measure(kernel: KernelValues, tail: Array, chunk: Dataset) -> ScatterStats:
     step = max(math.ceil(len(data.y) / n_blocks), 256)
     rows = MappedRows(data.X, shifted, m)
     sums, within = moments(rows, data.y, K, data.weights, None, dtype, step)
-    scaled = sums / np.sqrt(counts)[:, None]
-    within -= scaled.T @ scaled
+    offsets = sums / counts[:, None]
+    within -= weighted_gram(offsets, counts)
     origin = np.r_[shift[:head], shift.astype(np.float64) @ tail]
-    means = np.tile(origin, (K, 1)), sums / counts[:, None]
+    means = np.tile(origin, (K, 1)), offsets
     return ScatterStats(data.classes, counts, np.bincount(data.y), *means, within)
 
 

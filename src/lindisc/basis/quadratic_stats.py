@@ -13,13 +13,15 @@ import numpy as np
 
 from lindisc.basis.polynomial import Monomials
 from lindisc.criteria.scatter import ScatterStats
+from lindisc.criteria.scatter_pass import LOSS
 from lindisc.data.source import Dataset, Source
+from lindisc.linalg.moments import weighted_gram
 from lindisc.linalg.rows import Array, dense, spread_positions
 from lindisc.linalg.threads import map_shares
 
 _BAND = 40  # the fewest products v_a v_b for which a matrix product runs at speed
 _WORTH_COMPILING = 4e9  # multiplications in the usual pass
-_LOSS = 1000.0  # how many times larger than the scatter a sum of squares may be
+_LOSS = LOSS["float64"]
 
 
 def suits(basis: Monomials, n_rows: int) -> bool:
@@ -60,14 +62,12 @@ def _from_moments(basis: Monomials, data: Dataset) -> ScatterStats | None:
     within = np.array(
         [_row(moments[K:], a, b, first, second) for a, b in zip(first, second, strict=True)]
     )
-    squares, scaled = within.diagonal().copy(), sums / np.sqrt(counts)[:, None]
-    within -= scaled.T @ scaled
+    squares, means = within.diagonal().copy(), sums / counts[:, None]
+    within -= weighted_gram(means, counts)
     if not (squares <= _LOSS * within.diagonal()).all():
         return None
-    means = sums / counts[:, None], np.zeros_like(sums)
-    return ScatterStats(
-        data.classes, counts, np.bincount(data.y), *means, within, None, basis.terms
-    )
+    parts = means, np.zeros_like(means), within
+    return ScatterStats(data.classes, counts, np.bincount(data.y), *parts, None, basis.terms)
 
 
 def _moments(basis: Monomials, data: Dataset) -> Array:

@@ -12,6 +12,7 @@ from lindisc.data.matrix import Names, require_finite
 from lindisc.data.source import Dataset, Source, as_source
 from lindisc.errors import InputError
 from lindisc.linalg.memory import require_memory
+from lindisc.linalg.moments import weighted_gram
 from lindisc.linalg.rows import Array
 from lindisc.linalg.threads import map_threads
 
@@ -109,8 +110,7 @@ class ScatterStats:
     @property
     def between(self) -> Array:
         """S_B = Σ_c n_c (m_c − m)(m_c − m)ᵀ, so that ``within + between`` is the total."""
-        scaled = self.deviations * np.sqrt(self.counts)[:, None]
-        return scaled.T @ scaled
+        return weighted_gram(self.deviations, self.counts)
 
     @property
     def total(self) -> Array:
@@ -184,8 +184,7 @@ class ScatterStats:
             )
             offsets[side] = counts @ means / counts.sum()
             if len(group) > 1:
-                scaled = (means - offsets[side]) * np.sqrt(counts)[:, None]
-                within += scaled.T @ scaled
+                within += weighted_gram(means - offsets[side], counts)
         members = sides == np.arange(2)[:, None]
         sizes = members @ self.counts, members @ self.row_counts
         return ScatterStats(np.arange(2), *sizes, shifts, offsets, within, None, self.names)

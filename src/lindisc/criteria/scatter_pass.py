@@ -12,13 +12,13 @@ import numpy as np
 from lindisc.data.matrix import name_columns, require_finite
 from lindisc.data.source import Dataset
 from lindisc.errors import InputError
-from lindisc.linalg.moments import class_sums, moments
+from lindisc.linalg.moments import class_sums, moments, weighted_gram
 from lindisc.linalg.rows import Array, dense
 from lindisc.linalg.standardized import shift_sparse
 from lindisc.linalg.whiten import exceeds
 
 # How many times larger than the scatter a sum of squares may be.
-_LOSS = {"float64": 1000.0, "float32": 4.0}
+LOSS = {"float64": 1000.0, "float32": 4.0}
 # Float32 products perturb a correlation matrix by about 1e-7; its eigenvalues must dwarf that.
 _SINGLE_EIGENVALUE = 1e-3
 # Below this many multiplications float32 saves too little time to be worth any digits.
@@ -70,9 +70,8 @@ def _one_pass(
         shifts = shifts.astype(dtype).astype(np.float64)
     sums, within = moments(data.X, data.y, len(counts), data.weights, shifts, dtype)
     offsets, squares = sums / counts[:, None], within.diagonal().copy()
-    scaled = sums / np.sqrt(counts)[:, None]
-    within -= scaled.T @ scaled
-    lossy = bool((squares > _LOSS[dtype] * within.diagonal()).any())
+    within -= weighted_gram(offsets, counts)
+    lossy = bool((squares > LOSS[dtype] * within.diagonal()).any())
     return Measured(np.zeros_like(offsets) if shifts is None else shifts, offsets, within), lossy
 
 
@@ -94,7 +93,7 @@ def _rough_means(data: Dataset, dtype: str) -> Array | None:
     S, y = dense(data.X, sample), data.y[sample]
     sizes = np.maximum(np.bincount(y, minlength=n_classes), 1)
     shifts += class_sums(S - shifts[y], y, n_classes) / sizes[:, None]
-    near = np.square(S).sum(axis=0) <= _LOSS[dtype] / 2 * np.square(S - shifts[y]).sum(axis=0)
+    near = np.square(S).sum(axis=0) <= LOSS[dtype] / 2 * np.square(S - shifts[y]).sum(axis=0)
     return None if near.all() else shifts
 
 

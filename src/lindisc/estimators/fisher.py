@@ -62,12 +62,9 @@ class FisherOutputs(TransformerMixin, Discriminant):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.transformer_tags = tags.transformer_tags if _offers_axes(self) else None
+        if not hasattr(self, "transform"):
+            tags.transformer_tags = None
         return tags
-
-
-def _offers_axes(estimator: Any) -> bool:
-    return hasattr(estimator, "predict_proba")
 
 
 # Done afterwards, because TransformerMixin wraps these two for set_output as the class is made.

@@ -130,6 +130,12 @@ def gram(Z: Any) -> Any:
     return product(Z.T, Z)
 
 
+def weighted_gram(points: Array, weights: Array) -> Array:
+    """Σ w p pᵀ: the scatter about zero of points, such as class means, that weigh w each."""
+    scaled = points * np.sqrt(weights)[:, None]
+    return np.asarray(scaled.T @ scaled)
+
+
 def _sparse_gram(Z: Any) -> Array:
     if np.square(np.diff(Z.indptr), dtype=np.float64).sum() < _WORTH_COMPILING:
         return np.asarray((Z.T @ Z).toarray())

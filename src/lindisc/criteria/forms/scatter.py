@@ -10,6 +10,7 @@ from lindisc.criteria.forms.base import Columns, Form, Regression, Spectrum, Sub
 from lindisc.criteria.scatter import ScatterStats
 from lindisc.data.source import Dataset, Source, projected
 from lindisc.errors import Note
+from lindisc.linalg.moments import weighted_gram
 from lindisc.linalg.rows import Array, dense
 from lindisc.linalg.whiten import RANK_TOLERANCE, orthonormal, shortest, whiten
 
@@ -53,8 +54,7 @@ class ScatterForm(Form):
         self._means = means[:, self._live] * f
         self._within = stats.within[self._live][:, self._live] * f
         self._within *= f[:, None]
-        scaled = self._means * np.sqrt(self.counts)[:, None]
-        self._total = scaled.T @ scaled
+        self._total = weighted_gram(self._means, self.counts)
         self._total += self._within
 
     def within_concentration(self) -> float:
