@@ -155,3 +155,11 @@ def test_sparse_rows_give_the_dense_statistics(n):
     thin, full = (ScatterStats.from_data(rows, y, w) for rows in (sparse.csr_array(X), X))
     assert_allclose(thin.within, full.within, atol=1e-9)
     assert_allclose(thin.deviations, full.deviations, atol=1e-12)
+
+
+def test_statistics_from_float32_products_hold_no_row(monkeypatch):
+    monkeypatch.setattr(scatter_pass, "_SINGLE_WORK", 0)
+    X, y = base(2000)
+    X[-2:] = [[0, 0, 0, 0], [2, 0, 0, 0]]  # near the means, so that one pass is enough
+    stats = FisherDiscriminant().fit((X + 100).astype("f4"), y).stats_
+    assert_array_equal(stats.shifts, stats.means)

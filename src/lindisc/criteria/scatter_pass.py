@@ -47,7 +47,7 @@ def measure(data: Dataset, counts: Array, allow_single: bool = False) -> Measure
         if allow_single and n * d * d > _SINGLE_WORK and data.is_single:
             found = _measure_dense(data, counts, "float32")
             if _single_suffices(found):
-                return found
+                return _finished(found, data)
         return _finished(_measure_dense(data, counts, "float64"), data)
 
 
